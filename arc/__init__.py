@@ -1,0 +1,1 @@
+"""Arc: a dispatcher that lets an LLM agent work unattended."""

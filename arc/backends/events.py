@@ -1,0 +1,89 @@
+"""The one stream of events that every back end produces. A run's last event is `End`."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Text:
+    """One whole message of the model."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    input: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    id: str
+    output: str
+    ok: bool = True
+    denied: bool = False
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What was used since the previous `Usage`. `input` counts uncached tokens only.
+
+    `total_usd` is the provider's own figure for the whole run so far, where it gives one.
+    """
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    model: str = ""
+    total_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """A sign of life during a long reply or download. A `note` is shown to whoever is watching."""
+
+    note: str = ""
+
+
+Outcome = Literal["finished", "error", "cut_off", "over_budget", "outage"]
+OutageKind = Literal["rate_limit", "overloaded", "network", "login", "setup"]
+
+
+@dataclass(frozen=True)
+class End:
+    """How the run ended: `text` is the model's last word, or else the reason.
+
+    finished: the model ended its turn. error: this task can't be done this way. cut_off: the stream
+    broke or was empty, so another attempt may work. outage: the provider's failure, not the task's;
+    `resume_at` is the stamp that the provider named, if it did.
+    """
+
+    outcome: Outcome
+    text: str = ""
+    outage: OutageKind | None = None
+    resume_at: str | None = None
+
+
+Event = Text | ToolCall | ToolResult | Usage | Pulse | End
+
+_TYPES: dict[str, type[Event]] = {
+    "text": Text,
+    "tool_call": ToolCall,
+    "tool_result": ToolResult,
+    "usage": Usage,
+    "pulse": Pulse,
+    "end": End,
+}
+_NAMES = {kind: name for name, kind in _TYPES.items()}
+
+
+def to_record(event: Event) -> dict[str, Any]:
+    return {"type": _NAMES[type(event)], **asdict(event)}
+
+
+def from_record(record: dict[str, Any]) -> Event:
+    fields = dict(record)
+    return _TYPES[fields.pop("type")](**fields)

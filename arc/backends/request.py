@@ -1,0 +1,78 @@
+"""What a back end is given, and what it must offer."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from arc.backends.events import Event, ToolCall, ToolResult
+
+if TYPE_CHECKING:
+    from arc.settings.schema import Model
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a run's tools may touch. Paths are absolute, and each stands for all that is below it.
+
+    `hidden` wins over `readable`, and `hidden` and `read_only` win over `writable`.
+    """
+
+    workspace: str
+    readable: list[str]
+    writable: list[str]
+    read_only: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
+    # A write below a key lands below its value instead: SOUL.md -> proposed/SOUL.md.
+    redirects: dict[str, str] = field(default_factory=dict)
+    # The words that go before `sh -c COMMAND` (the sandbox, or none); None if there is no shell.
+    shell: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """One run. It travels to the back end's process as JSON."""
+
+    task_id: int
+    # The parts before the task, most stable first; each end is a place for a cache marker.
+    system: list[str]
+    task: str
+    access: Access
+    # The environment of tool processes. Unlike the back end's own, it holds no key.
+    tool_environment: dict[str, str]
+    model: str = ""
+    base_url: str = ""
+    context_tokens: int = 0
+    reply_tokens: int = 0
+    max_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    # Returns the output; raises DeniedError for what is not allowed and ArcError for what failed.
+    function: Callable[[dict[str, Any]], str]
+
+
+class Tools(Protocol):
+    @property
+    def offered(self) -> Sequence[Tool]: ...
+
+    def call(self, call: ToolCall) -> ToolResult:
+        """Never raises: a bad name, bad input or a failure is a result that the model reads."""
+
+
+class Backend(Protocol):
+    """A module of this package. Importing it is cheap: SDKs are imported inside `run`."""
+
+    # Variables of the owner's environment that the back end needs; a trailing * matches any ending.
+    ENVIRONMENT: tuple[str, ...]
+    DEFAULT_MODEL: str
+    CONTEXT_TOKENS: int
+
+    def missing(self, model: "Model", environment: Mapping[str, str]) -> str | None:
+        """What the owner must do before this back end can run; None if it is set up."""
+
+    def run(self, request: Request, tools: Tools) -> Iterator[Event]:
+        """Called in a process of its own, in the workspace, which the dispatcher may kill at any yield."""

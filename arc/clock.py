@@ -1,0 +1,132 @@
+"""The one clock, and the written forms of times and durations.
+
+`ARC_NOW` sets what the clock reads when the process starts. The store holds times as stamps:
+UTC, to the millisecond, in a form that sorts as text.
+"""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from arc.errors import UsageError
+
+MAX_DURATION = 100 * 366 * 86400.0
+
+_STARTED = time.time()
+_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+    **dict.fromkeys(("w", "week", "weeks"), 604800),
+    "ms": 0.001,
+}
+_PART = r"(\d{1,12}(?:[.,]\d{1,9})?)\s*([a-z]{1,7})\s*"
+_source: Callable[[], datetime] | None = None
+_zone_of_bare_times: Callable[[], tzinfo] | None = None
+
+
+def now() -> datetime:
+    """The current time, in UTC."""
+    if _source is not None:
+        return _source()
+    start = os.environ.get("ARC_NOW", "").strip()
+    if not start:
+        return datetime.now(UTC)
+    return _start(start) + timedelta(seconds=time.time() - _STARTED)
+
+
+def _start(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise UsageError(f"ARC_NOW is {text!r}; write it like 2026-03-01T09:00:00Z, or unset it.") from None
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=_zone_of_bare_times() if _zone_of_bare_times else UTC)
+    return moment.astimezone(UTC)
+
+
+def read_bare_times_in(zone: Callable[[], tzinfo]) -> None:
+    """Say which zone an `ARC_NOW` without an offset is in: the home's, once that is known."""
+    global _zone_of_bare_times
+    _zone_of_bare_times = zone
+
+
+def replace(source: Callable[[], datetime] | None) -> None:
+    """Drive this process's clock from `source`, as a simulation does; None restores the real one."""
+    global _source
+    _source = source
+
+
+def child_environment() -> dict[str, str]:
+    """What a child process needs for its clock to carry on from ours."""
+    return {"ARC_NOW": stamp()} if os.environ.get("ARC_NOW") else {}
+
+
+def stamp(moment: datetime | None = None) -> str:
+    """`moment`, or now, as `2026-03-01T09:00:00.000Z`."""
+    return (moment or now()).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def stamp_in(seconds: float) -> str:
+    """The stamp of `seconds` from now."""
+    return stamp(now() + timedelta(seconds=seconds))
+
+
+def from_stamp(text: str) -> datetime:
+    return datetime.fromisoformat(text)
+
+
+def seconds_since(text: str) -> float:
+    """The age of a stamp; negative if it lies ahead."""
+    return (now() - from_stamp(text)).total_seconds()
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in `90s`, `5 min`, `1,5h` or `1h30m`."""
+    written = text.strip().lower()
+    parts = re.findall(_PART, written) if re.fullmatch(f"(?:{_PART}){{1,6}}", written) else []
+    if not parts or any(unit not in _UNITS for _, unit in parts):
+        raise UsageError(
+            f"{text[:60]!r} is not a duration; write a number and a unit, like 90s, 5m, 6h or 2d."
+        )
+    if any(re.fullmatch(r"[1-9]\d*,\d{3}", number) for number, _ in parts):
+        raise UsageError(
+            f"The comma in {text!r} could mark thousands or decimals; leave it out or use a point."
+        )
+    seconds = sum(float(number.replace(",", ".")) * _UNITS[unit] for number, unit in parts)
+    if seconds > MAX_DURATION:
+        raise UsageError(f"{text!r} is more than 100 years; give a shorter duration.")
+    return seconds
+
+
+def format_duration(seconds: float) -> str:
+    """The two largest units of a duration: `45s`, `5m`, `2d 3h`."""
+    if 0 < seconds < 10 and seconds != int(seconds):
+        return f"{seconds:.1f}s"
+    rest, parts = round(abs(seconds)), list[str]()
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
+        count, rest = divmod(rest, size)
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0s"
+
+
+def parse_time(text: str, zone: tzinfo) -> datetime:
+    """An ISO 8601 time, in `zone` if it has no offset, or a duration from now."""
+    written = text.strip()
+    try:
+        if re.match(r"\d{4}-\d", written):
+            moment = datetime.fromisoformat(written.upper().replace(" UTC", "Z"))
+            if moment.year >= 1970:
+                return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+        else:
+            return now() + timedelta(seconds=parse_duration(written.lower().removeprefix("in ").lstrip("+")))
+    except (ValueError, OverflowError, UsageError):
+        pass
+    raise UsageError(
+        f"{text[:60]!r} is not a time; write a date like 2026-03-01, a time like "
+        "2026-03-01T09:00, or a duration from now like 90s, 5m, 6h or 2d."
+    )

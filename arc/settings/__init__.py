@@ -1,0 +1,118 @@
+"""A home's settings: arc.toml, overridden by ARC_<TABLE>_<KEY>."""
+
+import os
+from collections.abc import Mapping
+from datetime import UTC, tzinfo
+from functools import cached_property
+from typing import Any
+
+from arc.errors import UsageError, suggestion
+from arc.home import Home
+from arc.settings import schema
+from arc.settings.files import read_toml
+from arc.settings.keys import Table, key_name
+
+
+class Settings:
+    model: schema.Model
+    fallback: schema.Fallback
+    dispatch: schema.Dispatch
+    budget: schema.Budget
+    sensors: schema.Sensors
+    limits: schema.Limits
+    notify: schema.Notify
+
+    def __init__(
+        self, document: Mapping[str, Any] | None = None, environment: Mapping[str, str] | None = None
+    ):
+        self._skills: dict[str, dict[str, Any]] = {}
+        self._tables: dict[str, Table] = {"": schema.Top()}
+        self._tables.update((name, table()) for name, table in schema.TABLES.items())
+        vars(self).update(self._tables)
+        for written, value in (document or {}).items():
+            self._read(written, value)
+        for variable, value in (environment or {}).items():
+            if variable.startswith("ARC_") and value:
+                self._override(variable, value)
+        if self.timezone:
+            _ = self.zone
+
+    @classmethod
+    def load(cls, home: Home) -> "Settings":
+        return cls(read_toml(home.settings_file), os.environ)
+
+    def _read(self, written: str, value: Any) -> None:
+        name = key_name(written)
+        if name in schema.Top.KEYS:
+            self._tables[""].set(name, value, "arc.toml: ")
+        elif name != "skills" and name not in schema.TABLES:
+            raise UsageError(f"arc.toml: unknown key '{written}'.{_where_it_belongs(name)}")
+        elif not isinstance(value, dict):
+            raise UsageError(
+                f"arc.toml: '{written}' is a table; write [{name}] on a line, and its keys below."
+            )
+        elif name == "skills":
+            for skill, table in value.items():
+                if not isinstance(table, dict):
+                    raise UsageError(f"arc.toml: put '{skill}' under [skills.NAME], with the skill's name.")
+                self._skills[key_name(skill)] = table
+        else:
+            vars(self._tables[name]).update(vars(schema.TABLES[name](value, f"arc.toml: [{name}] ")))
+
+    def _override(self, variable: str, value: str) -> None:
+        name = variable.removeprefix("ARC_").lower()
+        table, _, key = ("", "", name) if name in schema.Top.KEYS else name.partition("_")
+        if table in self._tables and key in self._tables[table].KEYS:
+            self._tables[table].set(key, value, f"{variable}: ")
+
+    def skill(self, name: str) -> dict[str, Any]:
+        """The table [skills.NAME], which that skill checks itself."""
+        return self._skills.get(key_name(name), {})
+
+    @property
+    def timezone(self) -> str:
+        return str(vars(self._tables[""]).get("timezone", ""))
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        """The home's time zone: the setting, else the machine's."""
+        return _named_zone(self.timezone) if self.timezone else _machine_zone()
+
+
+def _where_it_belongs(name: str) -> str:
+    owners = [table for table, keys in schema.TABLES.items() if name in keys.KEYS]
+    if owners:
+        return f" It belongs under [{owners[0]}]."
+    known = [*schema.Top.KEYS, *schema.TABLES, "skills"]
+    return suggestion(name, known) or f" The keys and tables are: {', '.join(known)}."
+
+
+def _named_zone(name: str) -> tzinfo:
+    if name.upper() == "UTC":
+        return UTC
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+    if found := known.get(name.lower().replace(" ", "_")):
+        return zoneinfo.ZoneInfo(found)
+    hint = suggestion(name, list(known)) or " Use an IANA name, like Europe/Berlin."
+    raise UsageError(f"timezone: there is no zone {name!r}.{hint}")
+
+
+def _machine_zone() -> tzinfo:
+    """The system's zone. TZ is passed over, so that a shell and a timer agree on what day it is."""
+    name = os.path.realpath("/etc/localtime").partition("zoneinfo/")[2].removeprefix("posix/")
+    if name in ("UTC", "Etc/UTC"):
+        return UTC
+    import zoneinfo
+
+    try:
+        if name:
+            return zoneinfo.ZoneInfo(name)
+        with open("/etc/localtime", "rb") as file:
+            return zoneinfo.ZoneInfo.from_file(file, key="localtime")
+    except (KeyError, ValueError, OSError):
+        return UTC

@@ -1,0 +1,125 @@
+"""Every key of arc.toml. The starter file and the reference are generated from these tables."""
+
+from arc.errors import UsageError
+from arc.settings.keys import (
+    Key,
+    Table,
+    choice,
+    duration,
+    flag,
+    integer,
+    key_name,
+    number,
+    read_mapping,
+    read_number,
+    read_strings,
+    string,
+    strings,
+)
+
+BACKENDS = ("claude", "anthropic", "openai", "local")
+_PRICES = ("input", "output", "cache_read", "cache_write")
+
+
+def _read_price(value: object) -> dict[str, float]:
+    price = {key_name(name): read_number(amount) for name, amount in read_mapping(value).items()}
+    if price and not {"input", "output"} <= set(price) <= set(_PRICES):
+        raise UsageError("give input and output, and if you like cache_read and cache_write.")
+    return price
+
+
+def _read_folders(value: object) -> list[str]:
+    folders = [folder.removeprefix("./").rstrip("/") for folder in read_strings(value)]
+    for folder in folders:
+        parts = folder.split("/")
+        if parts[0].lower() in ("", ".", "db", ".git", ".env", "arc.toml") or ".." in parts:
+            raise UsageError(f"{folder!r} can't be listed; name folders inside the home, other than db.")
+    return folders
+
+
+class Top(Table):
+    timezone = string("", "An IANA zone, like Europe/Berlin. Empty: the machine's.")
+
+
+class Model(Table):
+    """Which model does the work."""
+
+    backend = choice(
+        "auto", "claude, anthropic, openai or local; auto takes the first that is set up.", "auto", *BACKENDS
+    )
+    name = string("", "The model. Empty: the back end's default. For local, a Hugging Face name or a folder.")
+    base_url = string("", "The endpoint, for anthropic and openai.")
+    price = Key(
+        {}, "USD per million tokens, where Arc doesn't know it: { input = 3.0, output = 15.0 }.", _read_price
+    )
+    context_tokens = integer(0, "The model's context window. 0: the back end's default.")
+    reply_tokens = integer(0, "The longest single reply. 0: the back end's default.")
+
+
+class Fallback(Model):
+    """A second back end, which takes over while the first one is down."""
+
+    backend = choice("", "claude, anthropic, openai or local. Empty: no fallback.", *BACKENDS)
+
+
+class Dispatch(Table):
+    """How a task is run."""
+
+    prompt_tokens = integer(50000, "The prompt's budget; less if the model's context is smaller.", 100)
+    max_attempts = integer(3, "Attempts for a failed check or a cut-off run, with back-off.", 1)
+    shell = flag(False, "Give the model a shell, under bubblewrap where that exists.")
+    unsandboxed_code = flag(False, "Without bubblewrap, run code that the model wrote without asking you.")
+    pass_env = strings([], "Variables that a run gets beyond PATH, HOME, locale and proxies.")
+    silence_timeout = duration("30m", "End a run when neither the model nor a tool has spoken for this long.")
+    tool_timeout = duration("20m", "End a run whose one tool call takes this long.")
+    memory_mb = integer(8192, "End a run whose processes hold more memory than this. 0: no cap.")
+    keep_transcripts = duration("90d", "Older transcripts are deleted.")
+    commit = Key(
+        ["memory", "skills", "sensors", "src", "templates", "reports", "research", "workflows"],
+        "The folders that a run may write, and whose changes are committed.",
+        _read_folders,
+    )
+
+
+class Budget(Table):
+    """What the agent may spend. Every priority is bound."""
+
+    daily_usd = number(20.0, "Per day in the home's zone. 0: no model run starts.")
+    task_usd = number(5.0, "Per task. At the cap the task blocks and asks you.")
+    daily_tokens = integer(0, "Per day, cached ones included; for models with no price. 0: no cap.")
+
+
+class Sensors(Table):
+    """How sensors are run."""
+
+    timeout = duration("45s", "A sensor that takes longer is killed and recorded as failed.")
+    disabled = strings([], 'Names of sensors to turn off; "*" turns off every bundled one.')
+
+
+class Limits(Table):
+    """Guards against floods. What a limit holds back waits; it is not lost."""
+
+    sensor_tasks_per_run = integer(20, "Tasks that one run of a sensor may queue.", 1)
+    sensor_tasks_per_day = integer(200, "Tasks per sensor and day; a schedule's slots are exempt.", 1)
+    follow_up_depth = integer(4, "How many generations of tasks a run may start.")
+    follow_ups_per_task = integer(10, "Tasks that the runs of one task may add.")
+    follow_ups_per_family = integer(25, "Follow-ups of one original task, over all generations.")
+
+
+class Notify(Table):
+    """How Arc reaches you. Alerts need neither the queue nor a model."""
+
+    urls = strings([], "Apprise URLs, like ntfy://my-topic.")
+    command = string("", "A shell command that gets the message on stdin.")
+    ping_url = string("", "Requested after each tick, for an outside dead man's switch.")
+
+
+TABLES: dict[str, type[Table]] = {
+    "model": Model,
+    "fallback": Fallback,
+    "dispatch": Dispatch,
+    "budget": Budget,
+    "sensors": Sensors,
+    "limits": Limits,
+    "notify": Notify,
+}
