@@ -1,0 +1,58 @@
+"""The model's tools that start a process: `arc` and the shell."""
+
+import os
+import selectors
+import shutil
+import subprocess
+
+from arc.backends.request import Request
+from arc.errors import ArcError
+
+# Of a flood, this much of the start and of the end is held in memory.
+_KEPT_BYTES = 1 << 20
+
+
+def run_arc(request: Request, args: list[str]) -> str:
+    folders = request.tool_environment.get("PATH", "").split(os.pathsep)
+    # A relative entry would find a file that the model wrote.
+    program = shutil.which("arc", path=os.pathsep.join(filter(os.path.isabs, folders)))
+    if program is None:
+        raise ArcError("The `arc` command is not on this run's PATH.")
+    return run(request, [program, *args])
+
+
+def run(request: Request, command: list[str]) -> str:
+    """Both outputs, merged. The process stays in the run's group, so the dispatcher's timeouts end it."""
+    if any("\0" in word for word in command):
+        raise ArcError("A command can't contain a NUL character.")
+    with subprocess.Popen(
+        command,
+        cwd=request.access.workspace,
+        env=request.tool_environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ) as process:
+        output = _collect(process).rstrip()
+    if process.returncode:
+        raise ArcError(f"{output}\n[exit code {process.returncode}]".lstrip())
+    return output
+
+
+def _collect(process: "subprocess.Popen[bytes]") -> str:
+    """Read until the process ends, not until the pipe closes: a background child may hold that for ever."""
+    assert process.stdout is not None
+    data, dropped, ended = bytearray(), 0, False
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while not ended:
+            ended = process.poll() is not None
+            if not selector.select(0 if ended else 0.1):
+                continue
+            if not (chunk := os.read(process.stdout.fileno(), _KEPT_BYTES)):
+                break
+            data += chunk
+            dropped += max(len(data) - 2 * _KEPT_BYTES, 0)
+            del data[_KEPT_BYTES:-_KEPT_BYTES]
+    text = data.decode("utf-8", "replace")
+    return f"{text}\n[The whole output had {len(data) + dropped:,} bytes.]" if dropped else text

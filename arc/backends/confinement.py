@@ -1,0 +1,125 @@
+"""Where a path that the model gave really leads, and whether the run's `Access` allows it."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from arc.backends.request import Access
+from arc.errors import ArcError, DeniedError
+
+
+class Confinement:
+    def __init__(self, access: Access) -> None:
+        self._workspace = _real(access.workspace)
+        self._writable = [_real(path) for path in access.writable]
+        self._readable = [_real(path) for path in access.readable] + self._writable
+        self._read_only = [_real(path) for path in access.read_only]
+        self._hidden = [_real(path) for path in access.hidden]
+        # The longest key first, so that the most specific redirect wins.
+        pairs = [(_real(key), Path(value)) for key, value in access.redirects.items()]
+        self._redirects = sorted(pairs, key=lambda pair: -len(pair[0].parts))
+
+    def show(self, path: Path) -> str:
+        return str(path.relative_to(self._workspace) if path.is_relative_to(self._workspace) else path)
+
+    def resolve(self, name: str) -> Path:
+        if not name.strip() or "\0" in name:
+            raise ArcError("Give a path, like reports/summary.md.")
+        return _real(self._workspace / (os.path.expanduser(name) if name.startswith("~/") else name))
+
+    def may_read(self, path: Path) -> bool:
+        return _allowed_by(path, self._readable) and not _barred_by(path, self._hidden)
+
+    def for_reading(self, name: str) -> Path:
+        path = self.resolve(name)
+        if not self.may_read(path) or self._is_link_to_hidden(path):
+            raise DeniedError(f"You may not read {name}. You may read in: {self._list(self._readable)}.")
+        return path
+
+    def for_writing(self, name: str) -> Path:
+        """The file that a write to `name` changes, which a redirect may put elsewhere."""
+        path = self.resolve(name)
+        target = self._target(path)
+        if target is None or any(
+            _barred_by(each, self._hidden) or ".git" in _folded(each) for each in (path, target, Path(name))
+        ):
+            places = [root for root in self._writable if not _barred_by(root, self._read_only + self._hidden)]
+            raise DeniedError(
+                f"You may not write {name}. You may write in: {self._list(places)}; "
+                "not to protected files, or through links that lead elsewhere."
+            )
+        return target
+
+    def _target(self, path: Path) -> Path | None:
+        for key, value in self._redirects:
+            if _barred_by(path, [key]):
+                return self._redirected(path, key, value)
+        return path if _allowed_by(path, self._writable) and not _barred_by(path, self._read_only) else None
+
+    def _redirected(self, path: Path, key: Path, value: Path) -> Path | None:
+        landing = _real(value)
+        # A landing that is linked back to the original, or anywhere else, would undo the redirect.
+        if value.is_symlink() or _folded(landing) == _folded(key):
+            return None
+        target = (
+            path if path.is_relative_to(landing) else _real(landing.joinpath(*path.parts[len(key.parts) :]))
+        )
+        protected = [root for root in self._read_only if not landing.is_relative_to(root)]
+        return target if target.is_relative_to(landing) and not _barred_by(target, protected) else None
+
+    def _is_link_to_hidden(self, path: Path) -> bool:
+        if not path.is_file() or path.stat().st_nlink == 1:
+            return False
+        return _identity(path) in map(_identity, _files_below(self._hidden))
+
+    def _list(self, roots: list[Path]) -> str:
+        names = dict.fromkeys(
+            "the workspace" if root == self._workspace else self.show(root) for root in roots
+        )
+        return ", ".join(names) or "no folder"
+
+
+def _real(path: str | Path) -> Path:
+    real = Path(os.path.realpath(path))
+    # On a cycle of links realpath gives up and returns the rest of the path unresolved.
+    if any(map(os.path.islink, (real, *real.parents))):
+        return Path(os.devnull, "cycle of links")
+    return real
+
+
+def _folded(path: Path) -> tuple[str, ...]:
+    """The path's parts as a file system that ignores case, composition and invisible marks sees them."""
+    text = unicodedata.normalize("NFD", str(path)).casefold()
+    return Path(text if text.isascii() else "".join(c for c in text if unicodedata.category(c) != "Cf")).parts
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _allowed_by(path: Path, roots: list[Path]) -> bool:
+    """Whether `path` is surely below a root: by its name, or by one of its folders being that root."""
+    if any(path.is_relative_to(root) for root in roots):
+        return True
+    folders = {_identity(root) for root in roots if root.is_dir()}
+    return any(_identity(each) in folders for each in (path, *path.parents))
+
+
+def _barred_by(path: Path, roots: list[Path]) -> bool:
+    """Whether `path` may be below a root on any file system, also where that root doesn't exist yet."""
+    parts = _folded(path)
+    return any(parts[: len(root.parts)] == _folded(root) for root in roots) or (
+        path.is_absolute() and _allowed_by(path, roots)
+    )
+
+
+def _files_below(roots: Iterable[Path]) -> Iterator[Path]:
+    for root in roots:
+        yield root
+        for folder, _, names in os.walk(root):
+            yield from (Path(folder, name) for name in names)

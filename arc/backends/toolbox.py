@@ -1,0 +1,164 @@
+"""The tools that Arc gives a model on every back end but `claude`."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from arc.backends import commands
+from arc.backends.events import ToolCall, ToolResult
+from arc.backends.files import Files
+from arc.backends.request import Request, Tool
+from arc.errors import ArcError, DeniedError, suggestion
+from arc.text import keep_ends, one_line, storable
+
+MAX_OUTPUT_CHARACTERS = 30_000
+# Room for the note at the end of a page.
+_NOTE_CHARACTERS = 200
+_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
+_WORDS = {"type": "array", "items": _TEXT}
+_KINDS: dict[str, type] = {"string": str, "integer": int, "array": list}
+
+
+class Toolbox:
+    """`extra` adds tools, or replaces those of the same name."""
+
+    def __init__(self, request: Request, extra: Sequence[Tool] = ()) -> None:
+        # As many characters as the window has tokens: one result fills about a quarter of it at most.
+        self._limit = max(min(request.context_tokens or MAX_OUTPUT_CHARACTERS, MAX_OUTPUT_CHARACTERS), 1000)
+        files = Files(request.access, self._limit - _NOTE_CHARACTERS)
+        self._tools = {tool.name: tool for tool in (*_standard(request, files), *extra)}
+
+    @property
+    def offered(self) -> Sequence[Tool]:
+        return list(self._tools.values())
+
+    def call(self, call: ToolCall) -> ToolResult:
+        ok = denied = False
+        try:
+            tool = self._find(call.name)
+            output, ok = tool.function(checked_input(tool, call.input)), True
+        except ArcError as error:
+            output, denied = str(error), isinstance(error, DeniedError)
+        except OSError as error:
+            output = f"{error.strerror or error}: {error.filename or call.name}"
+        except Exception as error:
+            output = f"{call.name} failed: {type(error).__name__}: {error}"
+        return ToolResult(call.id, keep_ends(storable(output), self._limit) or "(No output.)", ok, denied)
+
+    def _find(self, name: str) -> Tool:
+        if name == "shell" and name not in self._tools:
+            raise DeniedError("This run has no shell. Use the arc and file tools.")
+        if name not in self._tools:
+            known = list(self._tools)
+            raise ArcError(
+                f"There is no tool {one_line(name)!r}.{suggestion(name, known)} The tools: {', '.join(known)}."
+            )
+        return self._tools[name]
+
+
+def checked_input(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
+    """`given`, held to the top level of the tool's schema. A null counts as absent."""
+    fields = tool.schema.get("properties", {})
+    values = {name: value for name, value in given.items() if value is not None}
+    usage = f"{tool.name} takes: {', '.join(fields) or 'nothing'}."
+    for name in tool.schema.get("required", []):
+        if name not in values:
+            raise ArcError(f"`{name}` is missing. {usage}")
+    for name in values:
+        if name in fields:
+            values[name] = _as_kind(name, values[name], fields[name].get("type"))
+        elif tool.schema.get("additionalProperties") is False:
+            raise ArcError(f"There is no `{one_line(name)}`. {usage}")
+    return values
+
+
+def _as_kind(name: str, value: Any, kind: object) -> Any:
+    """Models often quote a number or a list; what they meant is plain."""
+    if kind == "integer" and isinstance(value, str) and re.fullmatch(r"\d{1,12}", value):
+        return int(value)
+    if kind == "array" and isinstance(value, str):
+        try:
+            value = json.loads(value) if value.lstrip().startswith("[") else shlex.split(value)
+        except ValueError:
+            raise ArcError(f"`{name}` must be a JSON array.") from None
+    if not isinstance(value, _KINDS.get(str(kind), object)):
+        raise ArcError(f"`{name}` must be a JSON {kind}.")
+    return value
+
+
+def _tool(name: str, about: str, function: Callable[..., str], required: int, **fields: Any) -> Tool:
+    """The first `required` of `fields` must be given."""
+    schema = {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields)[:required],
+        "additionalProperties": False,
+    }
+    return Tool(name, about, schema, lambda given: function(**given))
+
+
+def _standard(request: Request, files: Files) -> list[Tool]:
+    def arc(args: list[object]) -> str:
+        if not all(isinstance(word, str | int | float) for word in args):
+            raise ArcError('`args` must be an array of strings, like ["tasks", "list"].')
+        return commands.run_arc(request, [str(word) for word in (args[1:] if args[:1] == ["arc"] else args)])
+
+    tools = [
+        _tool(
+            "arc",
+            'Run an arc command, with no shell. One string per argument: ["tasks", "show", "7"]. '
+            '["--help"] lists the commands.',
+            arc,
+            1,
+            args=_WORDS,
+        ),
+        _tool(
+            "read_file",
+            "Read a text file. Paths are relative to the workspace. For a part, give offset (the first line, "
+            "from 1) and limit (how many lines).",
+            files.read,
+            1,
+            path=_TEXT,
+            offset=_NUMBER,
+            limit=_NUMBER,
+        ),
+        _tool(
+            "write_file",
+            "Create or replace a whole file. Missing folders are made.",
+            files.write,
+            2,
+            path=_TEXT,
+            content=_TEXT,
+        ),
+        _tool(
+            "edit_file",
+            "Replace `old`, which must be in the file exactly once, with `new`.",
+            files.edit,
+            3,
+            path=_TEXT,
+            old=_TEXT,
+            new=_TEXT,
+        ),
+        _tool(
+            "list_files",
+            "List a folder, by default the workspace.",
+            files.list,
+            0,
+            path=_TEXT,
+            offset=_NUMBER,
+        ),
+    ]
+    if (sandbox := request.access.shell) is not None:
+        about = "Run a command with sh in the workspace, and get its output. No state is kept between calls."
+        tools.append(
+            _tool(
+                "shell",
+                about,
+                lambda command: commands.run(request, [*sandbox, "sh", "-c", command]),
+                1,
+                command=_TEXT,
+            )
+        )
+    return tools
