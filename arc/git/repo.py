@@ -1,0 +1,159 @@
+"""A repository, as the rest of Arc uses it."""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arc.git import holding, landing, objects, snapshot
+from arc.git.command import Git, GitError, checked, execute, file_errors, find_git_folder
+from arc.git.records import Baseline, Change, Committed, Refuse
+from arc.git.transaction import recover, require_settled, require_unlocked, transaction
+
+
+class Repo:
+    """The work tree whose top is `root`. Every call that writes can be made again after an error or a kill."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()
+        self._git = Git(self.root)
+
+    @classmethod
+    def at(cls, path: Path) -> "Repo | None":
+        """The repository whose work tree has `path` as its top."""
+        return cls(path) if find_git_folder(path) else None
+
+    @classmethod
+    def containing(cls, path: Path) -> "Repo | None":
+        path = path.resolve()
+        return next(filter(None, map(cls.at, (path, *path.parents))), None)
+
+    @classmethod
+    def init(cls, root: Path) -> "Repo":
+        if cls.at(root) is None:
+            with file_errors():
+                root.mkdir(parents=True, exist_ok=True)
+            args = ("init", "--quiet", "--initial-branch=main")
+            checked(execute(root, args, b"", {}), args)
+        return cls(root)
+
+    def run(self, *args: str) -> str:
+        """The output of any git command, less its last line end."""
+        return self._git.output(*args, env=self._git.identity()).decode(errors="replace").removesuffix("\n")
+
+    def head(self) -> str | None:
+        return self._git.resolve("HEAD")
+
+    def problem(self) -> str | None:
+        """Why a commit would fail now, and the fix."""
+        try:
+            with file_errors():
+                recover(self._git)
+                require_settled(self._git)
+                require_unlocked(self._git)
+                self._git.output("ls-files", "--unmerged")
+                objects.tree_files(self._git, self.head(), [".gitignore"])
+        except GitError as error:
+            return str(error)
+        return None
+
+    def baseline(self, scope: list[str], refuse: Refuse | None = None) -> Baseline:
+        """The working files in `scope` as they are now. Content that `refuse` is true of stays out of git."""
+        with suppress(GitError):
+            recover(self._git)  # Finished later, an interrupted merge would look like the run's work.
+        with file_errors():
+            return snapshot.baseline(self._git, scope, refuse)
+
+    def changes_since(self, baseline: Baseline, refuse: Refuse | None = None) -> list[Change]:
+        with file_errors():
+            return snapshot.changes_since(self._git, baseline, refuse)
+
+    def commit(self, changes: list[Change], message: str) -> Committed:
+        """Commit these changes and none of the owner's edits. The working files are not touched."""
+        return landing.commit(self._git, changes, message)
+
+    def commit_paths(self, paths: list[str], message: str, refuse: Refuse | None = None) -> str | None:
+        """Commit these files and folders as they are, but for ignored and refused files."""
+        recover(self._git)
+        clean = Baseline([snapshot.inside(path) for path in paths], self.head())
+        return self.commit(self.changes_since(clean, refuse), message).sha
+
+    def hold(self, changes: list[Change], branch: str, message: str) -> str | None:
+        """Move the changes from the working files to `branch`, and return its tip, if it has one.
+
+        A refused file goes to .git/arc/refused/BRANCH instead. It stays in place if its earlier version
+        was refused, as does a file whose change has been edited since.
+        """
+        return holding.hold(self._git, changes, branch, message)
+
+    def hold_files(self, files: dict[str, bytes], branch: str, message: str) -> str | None:
+        """Put proposed content on `branch`, and return its tip, if it has one."""
+        return holding.hold_files(self._git, files, branch, message)
+
+    def merge(self, branch: str, message: str) -> str | None:
+        """Land a held branch as one ordinary commit; None if HEAD has all of it. The branch stays."""
+        git = self._git
+        with transaction(git) as current:
+            tip = self.branch_head(branch)
+            if tip is None:
+                raise GitError(f"There is no branch {branch[:200]!r} in {self.root}; see `git branch`.")
+            key = holding.merge_key(tip)
+            done = objects.find_commit(git, tip, self.head(), key)
+            return done or landing.bring(current, holding.added_by(git, tip, unmerged=True), message, key)
+
+    def revert(self, sha: str, message: str) -> str | None:
+        """Take a commit back with a new one; None if nothing of it is left."""
+        git = self._git
+        with transaction(git) as current:
+            sha = self._commit(sha)
+            key = f"revert {sha}"
+            undo = [Change(change.path, change.after, change.before) for change in holding.made_by(git, sha)]
+            return objects.find_commit(git, sha, self.head(), key) or landing.bring(
+                current, undo, message, key
+            )
+
+    def branch_head(self, branch: str) -> str | None:
+        ref = f"refs/heads/{branch}"
+        valid = "\0" not in ref and self._git.answer("check-ref-format", ref) is not None
+        return self._git.resolve(ref) if valid else None
+
+    def rename_branch(self, old: str, new: str) -> None:
+        """Rename a side branch, never over another. Nothing happens if `old` is gone."""
+        source, target = holding.side_ref(self._git, old), holding.side_ref(self._git, new)
+        with transaction(self._git) as current:
+            tip, taken = self._git.resolve(source), self._git.resolve(target)
+            if tip is None or old == new:
+                return
+            if taken is None:
+                current.move(target, None, tip)
+            elif taken != tip:
+                raise GitError(f"The branch {new} exists already; delete it, or choose another name.")
+            current.move(source, tip, None)
+
+    def files(self, rev: str) -> list[str]:
+        """The paths that a commit changed, or that a held branch would."""
+        return [change.path for change in self._changes(rev)]
+
+    def diff(self, rev: str, limit: int = 200_000) -> str:
+        """The patch of a commit or a held branch. Past `limit` bytes it is cut, and says so."""
+        git, changes = self._git, self._changes(rev)
+        with file_errors(), TemporaryDirectory(prefix="arc-git-") as scratch:
+            old = objects.write_tree(git, None, {change.path: change.before for change in changes})
+            new = objects.write_tree(git, None, {change.path: change.after for change in changes})
+            patch = Path(scratch, "patch")
+            git.output("diff-tree", "-p", "--no-ext-diff", "--no-textconv", f"--output={patch}", old, new)
+            with patch.open("rb") as file:
+                text = file.read(limit).decode(errors="replace")
+            rest = patch.stat().st_size - limit
+        return f"{text}\n[{rest:,} bytes left out]\n" if rest > 0 else text
+
+    def _changes(self, rev: str) -> list[Change]:
+        tip = self.branch_head(rev)
+        if tip and tip != self.head():
+            return holding.added_by(self._git, tip)
+        return holding.made_by(self._git, self._commit(rev))
+
+    def _commit(self, rev: str) -> str:
+        sha = self._git.resolve(rev)
+        if sha is None:
+            raise GitError(f"There is no commit or branch {rev[:200]!r} in {self.root}; see `git log --all`.")
+        return sha
