@@ -6,14 +6,14 @@ from typing import Any
 
 from arc.settings.watch import Watch
 from arc.text import one_line
+from arc.watch.novelty import Novelty
 from arc.watch.progress import Progress
-from arc.watch.rules import Halt, Rules
+from arc.watch.rules import Halt, Rules, Tally
 from arc.watch.states import RunState
 from arc.watch.steps import Call, Step, fingerprint, read_call, read_step
 
 MAX_OPEN_CALLS = 256
 EVIDENCE = 6
-_MESSAGES_KEPT = 8
 
 
 class LoopWatch:
@@ -36,11 +36,12 @@ class LoopWatch:
         self._settings = settings or Watch()
         self._on_phase, self._on_progress, self._on_halt = on_phase, on_progress, on_halt
         self._state = RunState(now, on_state)
+        self._novelty = Novelty()
         self._rules = Rules(self._settings)
         self._progress = Progress()
         self._open: dict[str, tuple[Call, float]] = {}
         self._tried: list[bytes] = []
-        self._messages: list[int] = []
+        self._messages = Tally(8 * self._settings.same_message)
         self._wait_until = float("-inf")
         self._waits = 0
         self._now = now
@@ -57,9 +58,7 @@ class LoopWatch:
         if self.halt or not text.strip():
             return self.halt
         self._stream(now)
-        key = fingerprint(" ".join(text.split()))
-        self._messages = [*self._messages[-_MESSAGES_KEPT * self._settings.same_message :], key]
-        times = self._messages.count(key)
+        times = self._messages.add(fingerprint(" ".join(text.split())))
         if times >= self._settings.same_message and self._settings.enabled and not self._waiting(now):
             self._stop("same_message", f"Same message repeated {times} times", now, f"Said: {one_line(text)}")
         return self.halt
@@ -71,7 +70,7 @@ class LoopWatch:
         self._stream(now)
         if self.state != "executing":
             self._take("execute", now)
-        self._messages = []
+        self._messages.clear()
         self._open[id] = (read_call(name, input, digest), now)
         if len(self._open) > MAX_OPEN_CALLS:
             del self._open[next(iter(self._open))]
@@ -136,12 +135,14 @@ class LoopWatch:
         self._progress.record(step)
         # As bytes, because one wide character makes a string take up to four times the memory.
         self._tried = [*self._tried[1 - EVIDENCE :], f"Step {self._progress.steps}: {step}".encode()]
-        progressed, found = self._rules.judge(step, self._waiting(now))
-        if progressed:
+        progress = self._novelty.is_progress(step)
+        if progress:
             self._waits = 0
             if self._on_progress:
                 self._on_progress(self._progress.steps)
-        return found
+        elif self._waiting(now) and not step.call.after:
+            return None
+        return self._rules.judge(step, progress)
 
     def _waiting(self, now: float) -> bool:
         return now < self._wait_until

@@ -17,6 +17,7 @@ _DECLARATION_REPLY = re.compile("phase|wait", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 _DIGIT = re.compile(r"\d")
 _GIST = 1000
+_RECORDED = 200
 
 
 class Call(NamedTuple):
@@ -35,6 +36,10 @@ class Call(NamedTuple):
     def target(self) -> str:
         return self.path or self.command or self.label
 
+    @property
+    def target_key(self) -> int:
+        return fingerprint(self.path) if self.path else self.key
+
 
 class Step(NamedTuple):
     """`result` stands for the whole output, and `gist` for an error without its arguments and numbers."""
@@ -44,6 +49,10 @@ class Step(NamedTuple):
     result: int
     gist: int
     said: str
+
+    @property
+    def key(self) -> int:
+        return fingerprint(self.call.key, self.result)
 
     def __str__(self) -> str:
         return f"{self.call.label} -> {'ok' if self.ok else 'failed'}: {self.said or '(no output)'}"
@@ -72,7 +81,7 @@ def read_call(name: str, arguments: Mapping[str, Any], digest: str = "") -> Call
     before, after = _change(arguments) if path else ("", "")
     return Call(
         label=one_line(shown if shown.startswith(f"{name} ") else f"{name} {shown}", 80),
-        key=fingerprint(name, digest or whole),
+        key=fingerprint(name, whole if declares else digest or whole),
         path=path[:4096],
         command=one_line(command, 80),
         words=frozenset(_WORD.findall(f"{path} {command[:_GIST]} {whole[:_GIST]}".replace("\\n", " "))),
@@ -86,9 +95,12 @@ def read_step(call: Call, output: str, ok: bool, digest: str = "") -> Step:
     """`digest` stands for the output where a recording has cut it short."""
     said = one_line(output, 80)
     if call.declares:
+        digest = ""
         output = "\n".join(line for line in output.splitlines() if not _DECLARATION_REPLY.search(line))
     result = fingerprint(ok, digest or output)
-    return Step(call, ok, result, result if ok else _gist(call, output), said)
+    # Errors that begin alike may end differently, so one that was cut short is only compared whole.
+    cut = bool(digest) and len(output) >= _RECORDED and digest != content_hash(output)
+    return Step(call, ok, result, result if ok or cut else _gist(call, output), said)
 
 
 def _gist(call: Call, output: str) -> int:
