@@ -42,4 +42,6 @@ class TransitionTable:
 def refusal(subject: str, state: str, action: str, allowed: Collection[str]) -> InvalidTransitionError:
     """The one wording of a refused transition, for tables and charts."""
     choices = f"It allows: {', '.join(allowed)}." if allowed else "It allows nothing more."
-    return InvalidTransitionError(f"{subject} is in state '{state}', which does not allow '{action}'. {choices}")
+    return InvalidTransitionError(
+        f"{subject} is in state '{state}', which does not allow '{action}'. {choices}"
+    )
