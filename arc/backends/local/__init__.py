@@ -1,1 +1,54 @@
-"""The embedded model."""
+"""The embedded back end: a small model in this process, with no key and no server."""
+
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from arc.backends.events import End, Event
+from arc.backends.request import Request, Tools
+from arc.errors import ArcError
+
+if TYPE_CHECKING:
+    from arc.settings.schema import Model
+
+ENVIRONMENT: tuple[str, ...] = ("HF_*", "XDG_CACHE_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "OMP_*")
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+CONTEXT_TOKENS = 4096
+COMPACT = True
+
+_EXTRA = ("xllamacpp", "gguf", "numpy", "huggingface_hub")
+
+
+def missing(model: "Model", environment: Mapping[str, str]) -> str | None:
+    return _missing_extra()
+
+
+def run(request: Request, tools: Tools) -> Iterator[Event]:
+    if fix := _missing_extra():
+        yield End("outage", fix, outage="setup")
+        return
+    from arc.backends.local.engine import Engine
+    from arc.backends.local.hub import DownloadError
+    from arc.backends.local.pulses import pulsing
+    from arc.backends.local.steps import work
+    from arc.backends.local.weights import gguf_path
+
+    name = request.model or DEFAULT_MODEL
+    context = request.context_tokens or CONTEXT_TOKENS
+    try:
+        engine = yield from pulsing(lambda say: Engine(gguf_path(name, say), name, context))
+    except DownloadError as error:
+        yield End("outage", str(error), outage="network")
+    except ArcError as error:
+        yield End("outage", str(error), outage="setup")
+    except OSError as error:
+        fix = "Check its files and the cache folder, which XDG_CACHE_HOME moves."
+        yield End("outage", f"The model {name} can't be prepared: {error}. {fix}", outage="setup")
+    else:
+        yield from work(request, tools, engine)
+
+
+def _missing_extra() -> str | None:
+    if all(find_spec(package) for package in _EXTRA):
+        return None
+    return "The embedded model is not installed. In Arc's source folder, run: pip install '.[local]'"

@@ -1,0 +1,115 @@
+"""llama.cpp, loaded into this process and asked one question at a time."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arc.backends.events import Usage
+from arc.errors import ArcError, UsageError
+from arc.text import storable
+
+_MOST_THREADS = 8
+_TEMPERATURE = 0.2
+
+
+@dataclass(frozen=True)
+class Question:
+    system: str
+    text: str
+    max_tokens: int
+    # In GBNF. A question with a grammar is a choice, and gets the likeliest answer rather than a sample.
+    grammar: str = ""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    whole: bool
+    usage: Usage
+
+
+class Engine:
+    def __init__(self, path: Path, name: str, context_tokens: int) -> None:
+        self.name = name
+        self.context_tokens = context_tokens
+        self._server = _load(path, context_tokens)
+
+    def ask(self, question: Question, say: Callable[[str], None]) -> Reply:
+        chunks: list[dict[str, Any]] = []
+
+        def receive(chunk: dict[str, Any]) -> None:
+            chunks.append(chunk)
+            say("")
+
+        self._server.handle_chat_completions(_body(question), receive)
+        for chunk in chunks:
+            if "choices" not in chunk:
+                raise ArcError(f"The embedded model failed: {chunk.get('error', chunk).get('message')}")
+        choices = [choice for chunk in chunks for choice in chunk["choices"]]
+        text = "".join(choice["delta"].get("content") or "" for choice in choices)
+        whole = any(choice["finish_reason"] == "stop" for choice in choices)
+        return Reply(text.strip(), whole, self._usage(chunks[-1].get("usage", {}) if chunks else {}))
+
+    def _usage(self, counts: dict[str, Any]) -> Usage:
+        cached = counts.get("prompt_tokens_details", {}).get("cached_tokens", 0)
+        fresh = counts.get("prompt_tokens", 0) - cached
+        return Usage(fresh, counts.get("completion_tokens", 0), cached, model=self.name, total_usd=0.0)
+
+
+def _body(question: Question) -> dict[str, Any]:
+    parts = (("system", question.system), ("user", question.text))
+    return {
+        # The engine would read a marker like <|im_end|> in a file as the end of the turn.
+        "messages": [{"role": role, "content": storable(text).replace("<|", "< |")} for role, text in parts],
+        "max_tokens": question.max_tokens,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        "return_progress": True,
+        "chat_template_kwargs": {"enable_thinking": False},
+        **(
+            {"grammar": question.grammar, "temperature": 0}
+            if question.grammar
+            else {"temperature": _TEMPERATURE}
+        ),
+    }
+
+
+def _load(path: Path, context_tokens: int) -> Any:
+    # Threads that spin while they wait make a run many times slower on a machine that has other work.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    try:
+        import xllamacpp
+    except ImportError as error:
+        raise UsageError(
+            f"The engine does not load: {error}. Install that library, or reinstall xllamacpp."
+        ) from error
+
+    options = xllamacpp.CommonParams()
+    options.model.path = str(path)
+    options.n_ctx = context_tokens
+    options.n_parallel = 1
+    options.n_batch = options.n_ubatch = 256
+    options.cache_ram_mib = 0
+    options.warmup = False
+    options.verbosity = 0
+    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = min(_cores(), _MOST_THREADS)
+    options.api_keys = [secrets.token_hex()]
+    # The engine insists on listening. It gets a socket that is unlinked at once, so nobody can connect.
+    # The folder is in /tmp because a socket's path is limited to about 100 bytes.
+    with tempfile.TemporaryDirectory(prefix="arc-", dir="/tmp") as folder:
+        options.hostnames = [f"{folder}/engine.sock"]
+        try:
+            return xllamacpp.Server(options)
+        except RuntimeError as error:
+            raise UsageError(
+                f"The engine can't load {path}: it is damaged, not a GGUF chat model, or too large for"
+                " this machine's memory. Correct model.name, or delete a cached file to fetch it again."
+            ) from error
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
