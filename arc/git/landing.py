@@ -92,8 +92,9 @@ def bring(current: Transaction, changes: list[Change], message: str, key: str) -
     landing = Landing(git, git.resolve("HEAD"), changes)
     plan, stuck = plan_files(git, changes)
     if conflicts := sorted(landing.left.keys() | (stuck & landing.tree.keys())):
+        names = one_line(", ".join(conflicts), 400)
         raise ConflictError(
-            f"Other edits overlap this change in {one_line(', '.join(conflicts), 400)}, so nothing was changed. "
+            f"Other edits overlap this change in {names}, so nothing was changed. "
             "Commit or undo those edits and try again, or make the change by hand."
         )
     return landing.apply(current, plan, message, key)

@@ -11,7 +11,7 @@ from arc.git.transaction import recover, require_settled, require_unlocked, tran
 
 
 class Repo:
-    """The work tree whose top is `root`. Every call that writes can be made again after an error or a kill."""
+    """The work tree whose top is `root`. Any call can be made again after an error or a kill."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()

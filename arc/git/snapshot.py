@@ -63,7 +63,12 @@ def changes_since(git: Git, start: Baseline, refuse: Refuse | None) -> list[Chan
     dirty = {
         path: mode for path, mode in now.dirty.items() if before.get(path) or not _under(path, was_skipped)
     }
-    after = new | record(git, dirty, refuse)
+    same: Files = {
+        path: blob
+        for path, blob in start.dirty.items()
+        if blob and blob.refused and blob.id == worktree.stamp(worktree.look(git.root, path))
+    }
+    after = new | same | record(git, {path: dirty[path] for path in dirty if path not in same}, refuse)
     changes = [
         Change(path, before.get(path), after.get(path), start.head)
         for path in objects.differing(before, after)
