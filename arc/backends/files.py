@@ -84,13 +84,14 @@ class Files:
         target.parent.mkdir(parents=True, exist_ok=True)
         # A new file takes the name, so another hard link to the old one keeps its content.
         write_atomically(target, data, mode)
+        shown = self._confinement.show(target)
         if target == path:
-            return f"{self._confinement.show(target)}."
+            return f"{shown}."
         self._landed[path] = target
-        return f"{self._confinement.show(target)}, where this run's changes to {name} go; the original is unchanged."
+        return f"{shown}, where this run's changes to {name} go; the original is unchanged."
 
     def _paged(self, text: str, offset: int, limit: int) -> str:
-        """Lines from `offset`. One that is longer than a page counts as several, so that all can be reached."""
+        """Lines from `offset`. One longer than a page counts as several, so that all can be reached."""
         lines = [
             line[start : start + self._page]
             for line in text.splitlines(keepends=True)

@@ -52,9 +52,8 @@ class Toolbox:
             raise DeniedError("This run has no shell. Use the arc and file tools.")
         if name not in self._tools:
             known = list(self._tools)
-            raise ArcError(
-                f"There is no tool {one_line(name)!r}.{suggestion(name, known)} The tools: {', '.join(known)}."
-            )
+            hint = f"{suggestion(name, known)} The tools: {', '.join(known)}."
+            raise ArcError(f"There is no tool {one_line(name)!r}.{hint}")
         return self._tools[name]
 
 
