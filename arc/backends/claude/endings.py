@@ -1,0 +1,75 @@
+"""Telling the provider's failure from the task's, by the stream's fields and never by its words."""
+
+from datetime import UTC, datetime
+
+from arc import clock
+from arc.backends.claude.fields import Record, amount, text
+from arc.backends.events import End, OutageKind
+
+_BY_ERROR: dict[str, OutageKind] = {
+    "rate_limit": "rate_limit",
+    "overloaded": "overloaded",
+    "server_error": "overloaded",
+    "authentication_failed": "login",
+    "oauth_org_not_allowed": "login",
+    "billing_error": "setup",
+}
+_BY_STATUS: dict[float, OutageKind] = {
+    401: "login",
+    402: "setup",
+    403: "login",
+    408: "network",
+    429: "rate_limit",
+}
+_LOG_IN = "Run `claude` and /login as the user that runs Arc, or set ANTHROPIC_API_KEY."
+# Retries that are waited for: a login gets one, in which claude renews its token.
+_RETRIES, _LOGIN_RETRIES = 3, 1
+# A run that has done work waits this long for one retry; one that has not gives way to the queue's pause.
+_WAIT_SECONDS, _FIRST_WAIT_SECONDS = 90, 10
+
+
+def after_retry(retry: Record, attempt: int, has_worked: bool, reset: str | None) -> End | None:
+    """The end of a run that should not wait for this retry."""
+    status, error = amount(retry.get("error_status")), text(retry.get("error"))
+    kind = _kind(status, error) or ("overloaded" if status else "network")
+    delay = min((amount(retry.get("retry_delay_ms")) or 0) / 1000, clock.MAX_DURATION)
+    long = delay > (_WAIT_SECONDS if has_worked else _FIRST_WAIT_SECONDS)
+    if not long and attempt <= (_LOGIN_RETRIES if kind == "login" else _RETRIES):
+        return None
+    cause = f"HTTP {status:.0f} ({error or 'no reason given'})" if status else "no answer"
+    # A short delay is claude's own back-off, not a time that the provider named.
+    resume_at = (reset if kind == "rate_limit" else None) or (clock.stamp_in(delay) if long else None)
+    return outage(kind, f"claude's request to the provider got {cause}.", resume_at)
+
+
+def after_failure(failure: Record, reason: str, reset: str | None, refused: bool) -> End:
+    """`failure` has the fields of the error message and of the result. `refused`: a limit said no."""
+    status, error = amount(failure.get("api_error_status")), text(failure.get("error"))
+    if failure.get("subtype") == "error_max_budget_usd":
+        return End("over_budget", "The run reached its cost limit.")
+    if error == "max_output_tokens":
+        return End("cut_off", reason)
+    kind = "network" if failure.get("api_error") == "connection_failed" else _kind(status, error)
+    if kind is None and refused and not status:
+        kind = "rate_limit"
+    return outage(kind, reason, reset if kind == "rate_limit" else None) if kind else End("error", reason)
+
+
+def outage(kind: OutageKind, reason: str, resume_at: str | None) -> End:
+    return End("outage", f"{reason.rstrip('.')}. {_LOG_IN}" if kind == "login" else reason, kind, resume_at)
+
+
+def reset_stamp(limit: Record) -> str | None:
+    """`resetsAt`, which is in seconds since 1970, or in milliseconds."""
+    seconds = amount(limit.get("resetsAt"))
+    if not seconds:
+        return None
+    return clock.stamp(datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC))
+
+
+def _kind(status: float | None, error: str) -> OutageKind | None:
+    return (
+        _BY_ERROR.get(error)
+        or _BY_STATUS.get(status or 0)
+        or ("overloaded" if (status or 0) >= 500 else None)
+    )

@@ -1,0 +1,76 @@
+"""The hook that `claude` asks before every tool call, a subagent's too. It applies the run's `Access`.
+
+The command's own rules are not enough: they let `cat`, `env` and other readers through by themselves.
+"""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from arc.backends.claude.shell import only_arc
+from arc.backends.confinement import Confinement
+from arc.backends.request import Access
+from arc.errors import ArcError, DeniedError
+
+POLICY_VARIABLE = "ARC_CLAUDE_POLICY"
+LAUNCHER_VARIABLE = "ARC_CLAUDE_LAUNCHER"
+SUBAGENT = "skill"
+
+
+def main() -> None:
+    call = json.load(sys.stdin.buffer)
+    try:
+        allowed = decide(call, json.loads(os.environ[POLICY_VARIABLE]))
+        answer = {"permissionDecision": "allow", "updatedInput": allowed}
+    except ArcError as error:
+        answer = {"permissionDecision": "deny", "permissionDecisionReason": str(error)}
+    print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}))
+
+
+def decide(call: dict[str, Any], policy: dict[str, Any]) -> dict[str, Any]:
+    """The input with which the call may run; DeniedError if it may not."""
+    access, tool, given = Access(**policy["access"]), call["tool_name"], dict(call["tool_input"])
+    if tool == "Bash":
+        line = given["command"]
+        line = only_arc(line, policy["variables"]) if access.shell is None else line
+        # The script comes through a pipe: it holds the run's token, and arguments are public.
+        launch = f'printf %s "${LAUNCHER_VARIABLE}" | /usr/bin/env -i /bin/sh -s --'
+        return {**given, "command": f"{launch} {shlex.quote(line)}"}
+    if tool == "Read":
+        access.readable.extend(_saved_output(given["file_path"], call["transcript_path"]))
+        return {**given, "file_path": str(Confinement(access).for_reading(given["file_path"]))}
+    if tool in ("Write", "Edit"):
+        return {**given, "file_path": _writable(Confinement(access), given["file_path"])}
+    if tool == "Glob":
+        return {**given, **_listable(Confinement(access), given.get("path") or ".", given["pattern"])}
+    if tool in ("Agent", "Task"):
+        # Without `isolation`, which would make a git worktree, and `model`, which is the owner's choice.
+        return {"description": given["description"], "prompt": given["prompt"], "subagent_type": SUBAGENT}
+    if any(tool.startswith(f"mcp__{server}__") for server in policy["servers"]):
+        return given
+    raise DeniedError(f"The tool {tool} is not available in this run.")
+
+
+def _saved_output(name: str, transcript: str) -> list[str]:
+    """claude saves a command's long output under a random name, and tells the model to read it there."""
+    path, project = Path(os.path.realpath(name)), Path(os.path.realpath(transcript)).parent
+    return [str(path)] if path.parent.name == "tool-results" and path.parent.parent.parent == project else []
+
+
+def _writable(confinement: Confinement, name: str) -> str:
+    target = confinement.for_writing(name)
+    if target != confinement.resolve(name):
+        raise DeniedError(f"You may not write {name}. Write to {target} instead.")
+    return str(target)
+
+
+def _listable(confinement: Confinement, folder: str, pattern: str) -> dict[str, str]:
+    root = confinement.for_reading(folder)
+    if Path(pattern).is_relative_to(root):
+        pattern = str(Path(pattern).relative_to(root))
+    if pattern.lstrip().startswith(("/", "~")) or ".." in pattern:
+        raise DeniedError("Give the folder as `path`, and a pattern that stays inside it.")
+    return {"path": str(root), "pattern": pattern}
