@@ -4,7 +4,9 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # importing typing would cost more than a table does
 _MODULES = {
-    "actions": "Missing assign effect emit forward raise_event send_address send_parent send_to spawn state_in stop",
+    "actions": (
+        "Missing assign effect emit forward raise_event send_address send_parent send_to spawn state_in stop"
+    ),
     "chart": "Chart",
     "diagrams": "to_dot to_mermaid",
     "errors": "ChartError EventError SnapshotError StepError",

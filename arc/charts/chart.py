@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from arc.charts import events
@@ -11,7 +11,7 @@ from arc.charts.engine import Engine
 from arc.charts.errors import ChartError, EventError
 from arc.charts.nodes import Node, Transition, in_order
 from arc.charts.parser import Parser
-from arc.charts.snapshot import Snapshot, active_nodes
+from arc.charts.snapshot import Snapshot, active_nodes, can_remember
 from arc.charts.values import BadValue, Event, Fields, check_declaration, check_fields, plain
 
 
@@ -53,6 +53,7 @@ class Chart:
         self.migrate = migrate
         self.engine = Engine(self.nodes)
         self.candidates = lru_cache(4096)(_candidates)
+        self.can_remember = lru_cache(4096)(partial(can_remember, self.nodes))
 
     def __repr__(self) -> str:
         return f"<Chart {self.name!r}, version {self.version}>"

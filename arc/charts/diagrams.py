@@ -120,7 +120,7 @@ def _dot_inside(drawing: _Drawing, parent: OutlineState) -> Iterator[str]:
 
 
 def _dot_arrow(drawing: _Drawing, source: str, target: str, label: str | None) -> str:
-    """An arrow can't touch a cluster, so it aims at the cluster's start point and is cut off at the border."""
+    """An arrow can't touch a cluster, so it aims at the start point inside and is cut off at the border."""
     ends, options = [], [] if label is None else [f"label={_dot_text(label)}"]
     for path, other, side in ((source, target, "ltail"), (target, source, "lhead")):
         id, is_cluster = drawing.ids[path], bool(path and drawing.children[path])

@@ -5,7 +5,7 @@ from arc.charts.chart import Chart
 from arc.charts.errors import SnapshotError
 from arc.charts.nodes import in_order
 from arc.charts.run import Run
-from arc.charts.snapshot import Snapshot, active_nodes, can_remember, checked_copy
+from arc.charts.snapshot import Snapshot, active_nodes, checked_copy
 
 
 def resume(chart: Chart, stored: Snapshot) -> Run:
@@ -22,10 +22,15 @@ def resume(chart: Chart, stored: Snapshot) -> Run:
         return _migrate(chart, snapshot)
     if snapshot["structure"] != chart.structure:
         raise SnapshotError(
-            f"The states or transitions of chart '{name}' changed since the snapshot was stored, but its version "
-            f'is still {version}. Undo the change, or set "version": {version + 1} and give the chart a '
-            "migrate= function (`lambda snapshot: snapshot` if the stored states still exist)."
+            f"The states or transitions of chart '{name}' changed since the snapshot was stored, but its "
+            f'version is still {version}. Undo the change, or set "version": {version + 1} and give the '
+            "chart a migrate= function (`lambda snapshot: snapshot` if the stored states still exist)."
         )
+    for path, paths in snapshot["history"].items():
+        if not chart.can_remember(path, tuple(paths)):
+            raise SnapshotError(
+                f"The snapshot's history for {path!r} does not fit chart '{name}'; remove it."
+            )
     return Run(chart, snapshot, active_nodes(chart.nodes, snapshot["states"]))
 
 
@@ -33,8 +38,8 @@ def _migrate(chart: Chart, old: Snapshot) -> Run:
     task = f"from version {old['version']} to {chart.version}"
     if chart.migrate is None:
         raise SnapshotError(
-            f"Chart '{chart.name}' went {task} since the snapshot was stored. Give the chart a migrate= function "
-            "that takes the old snapshot and returns the new one, or bring back the old chart."
+            f"Chart '{chart.name}' went {task} since the snapshot was stored. Give the chart a migrate= "
+            "function that takes the old snapshot and returns the new one, or bring back the old chart."
         )
     try:
         snapshot = checked_copy(chart.migrate(old))
@@ -46,7 +51,7 @@ def _migrate(chart: Chart, old: Snapshot) -> Run:
         ) from error
     snapshot["version"], snapshot["structure"] = chart.version, chart.structure
     snapshot["history"] = {
-        path: paths for path, paths in snapshot["history"].items() if can_remember(chart.nodes, path, paths)
+        path: paths for path, paths in snapshot["history"].items() if chart.can_remember(path, tuple(paths))
     }
     if snapshot["status"] == "active":
         run.event = {"type": events.MIGRATE}

@@ -144,7 +144,8 @@ class Parser:
         src = self.text(spec.get("src"), "an invoke's 'src' (a name, such as a key of actors=)")
         default = (node.path or src) + (f":{len(node.invocations)}" if node.invocations else "")
         id = self.text(spec.get("id", default), "an invoke's 'id'")
-        if any(other.id == id for state in node.lineage() for other in state.invocations):
+        rivals = [state for state in self.specs if any(other.id == id for other in state.invocations)]
+        if any(rival in node.lineage() or _are_in_different_regions(rival, node) for rival in rivals):
             raise self.error(f"two children would run at once with the id {id!r}; rename one.")
         node.invocations.append(Invocation(id, src, spec.get("input")))
         self.add_transitions(node, events.CHILD_DONE + id, f"{id} done", spec.get("onDone"))

@@ -1,7 +1,7 @@
 """Snapshots: all that a running chart is, as JSON."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from arc.charts.errors import SnapshotError, hint
 from arc.charts.nodes import Node
@@ -35,11 +35,11 @@ _FIELDS = {
     "chart": str,
     "version": int,
     "structure": str,
-    "status": str,
+    "status": Literal["active", "done", "failed"],
     "states": list[str],
     "context": dict,
-    "history": dict,
-    "timers": dict,
+    "history": dict[str, list[str]],
+    "timers": dict[str, int],
     "children": dict,
     "spent": list[str],
     "serial": int,
@@ -58,6 +58,11 @@ def checked_copy(given: object) -> Snapshot:
             raise BadValue(f"it is {type(given).__name__}, not a dict.")
         snapshot: Snapshot = plain(given)
         check_fields(_FIELDS, snapshot)
+        for child in snapshot["children"].values():
+            if not isinstance(child, dict) or child.keys() != Child.__required_keys__:
+                raise BadValue("each child needs src, token and invoked.")
+        if not snapshot["states"]:
+            raise BadValue("'states' is empty.")
     except BadValue as error:
         raise SnapshotError(f"This is not a usable snapshot: {error}") from None
     return snapshot
@@ -86,12 +91,10 @@ def active_nodes(nodes: Mapping[str, Node], paths: Iterable[str]) -> set[Node]:
     return active
 
 
-def can_remember(nodes: Mapping[str, Node], history: str, paths: object) -> bool:
+def can_remember(nodes: Mapping[str, Node], history: str, paths: tuple[str, ...]) -> bool:
     """Whether `paths` is something that this history state could have recorded."""
     node = nodes.get(history)
-    if not (node and node.parent and node.kind == "history" and isinstance(paths, list)):
-        return False
-    if not all(isinstance(path, str) for path in paths):
+    if not (node and node.parent and node.kind == "history"):
         return False
     try:
         active = active_nodes(nodes, [node.parent.path, *paths])

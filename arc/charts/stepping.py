@@ -72,7 +72,7 @@ def restore(chart: Chart, snapshot: Snapshot) -> Step:
 def step(
     chart: Chart, snapshot: Snapshot, event: events.EventLike, *, strict: bool = False, subject: str = ""
 ) -> Step:
-    """Handle one event. With `strict`, one that no transition takes raises, in words that open with `subject`."""
+    """Handle one event. With `strict`, an unhandled one raises, in words that open with `subject`."""
     event = events.as_event(event)
     is_report = event["type"].startswith(_REPORTS)
     if not is_report:

@@ -97,7 +97,7 @@ class _Graph:
                 yield f"State '{path}' is unreachable: no transition leads there from the start."
 
     def ways_on(self, leaf: str) -> list[OutlineTransition]:
-        """What can happen while `leaf` is active: its own and its ancestors' transitions, and other regions'."""
+        """What can happen while `leaf` is active: its own, its ancestors' and other regions' transitions."""
         final = self.kind(leaf) == "final"
         own = [
             one
@@ -154,7 +154,7 @@ def _spread(start: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:
 
 
 def _written_actions(chart: "Chart", kind: str, argument: str) -> list[object]:
-    """An argument of each such action that stands in the definition; what functions return can't be seen."""
+    """An argument of each such action in the definition; what functions return can't be seen."""
     return [
         action.arguments[argument]
         for node in chart.nodes.values()
