@@ -120,7 +120,7 @@ def record(git: Git, modes: dict[str, str], refuse: Refuse | None) -> Files:
             if not isinstance(data, bytes):
                 files[path] = data
             elif mode != LINK and (path in filtered or b"\r\n" in data):
-                files[path] = Blob(mode, objects.hash_blob(git, data, path))
+                files[path] = _converted(git, path, mode, data)
             else:
                 copy = Path(scratch, str(len(copies)))
                 copy.write_bytes(data)
@@ -130,6 +130,15 @@ def record(git: Git, modes: dict[str, str], refuse: Refuse | None) -> Files:
     for (path, (mode, _)), name in zip(copies.items(), ids.split(), strict=True):
         files[path] = Blob(mode, name)
     return files
+
+
+def _converted(git: Git, path: str, mode: str, data: bytes) -> Blob:
+    """One file that .gitattributes can't be applied to must not keep the others out of a commit."""
+    try:
+        return Blob(mode, objects.hash_blob(git, data, path))
+    except GitError as error:
+        stamp = worktree.stamp(worktree.look(git.root, path))
+        return Blob(mode, stamp, f"can't be stored ({error})")
 
 
 def _vet(root: Path, path: str, refuse: Refuse | None) -> tuple[str, bytes | Blob | None]:

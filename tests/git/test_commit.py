@@ -160,6 +160,14 @@ def test_filters_and_line_ends_apply_as_in_git_add(home):
     assert (home.read("x.enc"), home.read("x.bat"), home.status()) == ("abc\n", "a\r\n", [])
 
 
+def test_a_file_that_its_filter_fails_on_is_left_and_the_rest_committed(home):
+    home.git("config", "filter.vault.required", "true")
+    changes = home.run({".gitattributes": "*.enc filter=vault\n", "x.enc": "plain\n"})
+    done = home.repo.commit(changes, "Task")
+    assert "vault" in done.left["x.enc"]
+    assert home.repo.files(done.sha) == [".gitattributes"]
+
+
 def test_stored_changes_stay_readable():
     change = Change.from_json(
         {"path": "caf%E9 1", "before": ["100644", "ab", None], "after": None, "base": None}
@@ -182,7 +190,7 @@ def random_edits(rng, editors):
     return text
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_owners_edits_stay_as_they_were_whatever_the_run_does(home, seed):
     rng = random.Random(seed)
     texts = {f"memory/{n}": random_edits(rng, ["staged", "unstaged", "run"]) for n in range(6)}

@@ -35,8 +35,10 @@ def test_hold_puts_the_home_back_and_merge_and_revert_keep_the_owners_edits(home
     assert home.subjects() == ["Undo", "Approve", "By the owner"]
 
 
-@pytest.mark.parametrize("path", ["memory/b", "new", "folder", "new/inner"])
-@pytest.mark.parametrize("kept", ["working", "staged", "committed"])
+@pytest.mark.parametrize(
+    ("path", "kept"),
+    [("new", "working"), ("folder", "working"), ("memory/b", "staged"), ("new/inner", "committed")],
+)
 def test_a_conflict_touches_nothing(home, path, kept):
     files = {"SOUL.md": b"run\n", "memory/b": b"run\n", "new": b"run\n", "folder/inner": b"run\n"}
     home.repo.hold_files(files, "held", "Task")

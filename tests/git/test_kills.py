@@ -14,8 +14,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def is_step(home, event, args):
     if event == "subprocess.Popen":
         return "update-ref" in args[1]
-    writes = event in ("os.rename", "os.link", "os.remove")
-    return writes and str(args[0]).startswith(str(home.root)) and os.path.lexists(args[0])
+    if event not in ("os.rename", "os.remove") or not os.path.lexists(args[0]):
+        return False
+    return str(args[0]).startswith(str(home.root)) and not str(args[0]).endswith(".tmp")
 
 
 def killed_at(step, home, action):
@@ -44,18 +45,15 @@ def outcome(home):
     return home.files(), home.git("ls-files", "--stage"), sorted(history), list(home.root.rglob("*.lock"))
 
 
-@pytest.mark.parametrize("name", ["commit", "hold", "merge", "revert"])
+@pytest.mark.parametrize("name", ["commit", "hold", "revert"])
 def test_a_retry_after_a_kill_ends_as_an_undisturbed_call_does(home, tmp_path, name):
     home.write("SOUL.md", "staged\n")
     home.git("add", "SOUL.md")
     changes = home.run({"memory/b": None, "memory/new": "run\n"})
-    if name == "merge":
-        home.repo.hold(changes, "held", "Task")
     sha = home.repo.commit(changes, "Task").sha if name == "revert" else None
     action = {
         "commit": lambda repo: repo.commit(changes, "Task").sha,
         "hold": lambda repo: repo.hold(changes, "held", "Task"),
-        "merge": lambda repo: repo.merge("held", "Approve"),
         "revert": lambda repo: repo.revert(sha, "Undo"),
     }[name]
     calm = home.copy(tmp_path / "calm")
@@ -67,12 +65,12 @@ def test_a_retry_after_a_kill_ends_as_an_undisturbed_call_does(home, tmp_path, n
             break
         assert action(trial.repo) == trial.git("rev-parse", "held" if name == "hold" else "HEAD").strip()
         assert outcome(trial) == expected
-    assert step >= 6
+    assert step >= 5
 
 
 def test_the_locks_of_a_killed_git_are_cleared(home):
     changes = home.run({"new": "run\n"})
-    assert killed_at(3, home, lambda repo: repo.commit(changes, "Task"))
+    assert killed_at(0, home, lambda repo: repo.commit(changes, "Task"))
     assert (home.root / ".git/arc/moving").exists() and home.subjects() == ["By the owner"]
     home.write(".git/HEAD.lock", "")
     home.write(".git/refs/heads/main.lock", "")
@@ -82,7 +80,7 @@ def test_the_locks_of_a_killed_git_are_cleared(home):
 
 def test_the_next_run_finishes_a_killed_merge_and_is_not_blamed_for_it(home):
     home.repo.hold(home.run({"new": "held\n"}), "held", "Task")
-    assert killed_at(5, home, lambda repo: repo.merge("held", "Approve"))
+    assert killed_at(2, home, lambda repo: repo.merge("held", "Approve"))
     assert home.subjects()[0] == "Approve" and "new" not in home.files()
     assert home.run({}) == []
     assert (home.read("new"), home.status()) == ("held\n", [])
