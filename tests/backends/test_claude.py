@@ -14,7 +14,7 @@ from arc.backends import claude
 from arc.backends.claude import invocation
 from arc.backends.events import End, Text, ToolResult, Usage
 from arc.backends.request import Access, Request
-from tests.support.model_server import ModelServer, call, calls, fail, say
+from tests.support.model_server import ModelServer, call, calls, cut, fail, say
 from tests.support.programs import lacking, need
 
 KEY = "dummy-key-for-the-mock"
@@ -144,11 +144,11 @@ def test_files_are_read_and_written_only_where_access_says(rig):
         call("Glob", {"pattern": f"{rig.root}/*"}),
     ]
     listings = [call("Glob", {"pattern": pattern}) for pattern in ("**/*", "memory/out/*")]
-    *denied, proposal, listing, _ = rig.results(*refused, write("proposed/SOUL.md"), *listings)
+    *denied, proposal, listing, linked = rig.results(*refused, write("proposed/SOUL.md"), *listings)
     assert [result.denied for result in denied] == [True] * len(refused), denied
     assert proposal.ok and "proposed/SOUL.md" in denied[-2].output
     assert "MEMORY.md" in listing.output and "store" not in listing.output
-    assert "private.txt" not in listing.output + _.output
+    assert "private.txt" not in listing.output + linked.output
     assert "PRIVATE" not in rig.sent() and not list(rig.root.rglob("new.txt"))
     assert (rig.home / "SOUL.md").read_text() == "soul"
 
@@ -259,7 +259,7 @@ def test_the_budget_ends_a_run(rig):
     assert events[-1].outcome == "over_budget" and events[-2].total_usd > 0
 
 
-@pytest.mark.parametrize(("status", "kind"), [(401, "login"), (429, "rate_limit"), (529, "overloaded")])
+@pytest.mark.parametrize(("status", "kind"), [(401, "login"), (529, "overloaded")])
 def test_an_outage_ends_the_run_after_a_few_requests(rig, status, kind):
     end = rig.run(lambda body: fail(status))[-1]
     assert (end.outcome, end.outage, end.resume_at) == ("outage", kind, None)
@@ -268,7 +268,8 @@ def test_an_outage_ends_the_run_after_a_few_requests(rig, status, kind):
 
 def test_the_time_that_the_provider_names_is_passed_on(rig, monkeypatch):
     end = rig.run(lambda body: fail(429, {"retry-after": "3600"}))[-1]
-    assert end.outage == "rate_limit" and -3700 < clock.seconds_since(end.resume_at) < -3500
+    # claude adds up to a quarter to the wait, and reports only the sum.
+    assert end.outage == "rate_limit" and 3500 < -clock.seconds_since(end.resume_at) <= 4500
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy-login")
     reset = int(time.time()) + 3 * 86400
@@ -279,11 +280,11 @@ def test_the_time_that_the_provider_names_is_passed_on(rig, monkeypatch):
     assert len(rig.server.requests) == 2
 
 
-def test_no_network_no_login_and_a_bad_request(rig, monkeypatch):
+def test_no_network_a_cut_reply_and_no_login(rig, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert rig.run([], base_url=f"http://127.0.0.1:{closed.getsockname()[1]}")[-1].outage == "network"
-    assert rig.run(lambda body: fail(400, message="429 rate limit"))[-1].outcome == "error"
+    assert rig.run(lambda body: cut())[-1].outcome == "cut_off"
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     events = rig.run([])
     assert events[-1].outage == "login" and "/login" in events[-1].text

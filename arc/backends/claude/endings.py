@@ -36,7 +36,7 @@ def after_retry(retry: Record, attempt: int, has_worked: bool, reset: str | None
     long = delay > (_WAIT_SECONDS if has_worked else _FIRST_WAIT_SECONDS)
     if not long and attempt <= (_LOGIN_RETRIES if kind == "login" else _RETRIES):
         return None
-    cause = f"HTTP {status:.0f} ({error or 'no reason given'})" if status else "no answer"
+    cause = f"HTTP {status:.0f} ({error or 'no reason given'})" if status else f"no answer ({error})"
     # A short delay is claude's own back-off, not a time that the provider named.
     resume_at = (reset if kind == "rate_limit" else None) or (clock.stamp_in(delay) if long else None)
     return outage(kind, f"claude's request to the provider got {cause}.", resume_at)

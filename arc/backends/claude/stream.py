@@ -31,6 +31,7 @@ class Stream:
         self._writing: dict[str, Record] = {}
         self._last_text = ""
         self._retries = 0
+        self._mid_reply = False
         self._pulsed = float("-inf")
 
     @property
@@ -54,6 +55,7 @@ class Stream:
             case "rate_limit_event", _:
                 self._limit = record(entry.get("rate_limit_info"))
             case "system", "api_retry":
+                self._mid_reply = False
                 self._retries = int(amount(entry.get("attempt")) or self._retries + 1)
                 self.stopped = endings.after_retry(entry, self._retries, bool(self._calls), self._reset())
                 yield Pulse("The request failed; claude tries again.")
@@ -76,6 +78,9 @@ class Stream:
                 or errors
                 or f"claude ended with {text(result.get('subtype')) or 'an error'}."
             )
+            if self._mid_reply and failure.get("api_error") == "connection_failed":
+                # The provider answers and bills, so this must use up attempts.
+                return End("cut_off", reason)
             return endings.after_failure(failure, keep_ends(reason, 2000), self._reset(), self._is_refused())
         if code:
             return End("error", exited)
@@ -136,6 +141,7 @@ class Stream:
         if event.get("type") == "message_start":
             self._writing[writer] = record(event.get("message"))
         if event.get("type") in ("message_start", "message_delta"):
+            self._mid_reply = not record(event.get("delta")).get("stop_reason")
             message = self._writing.get(writer, {})
             if message.get("id"):
                 yield from self._meter.message({**message, "usage": event.get("usage", message.get("usage"))})
