@@ -112,7 +112,8 @@ class Engine:
             "target": ids or None,
             "internal": stays and bool(ids),
             "cond": lambda: transition in self._enabled,
-            "on": _recorder(lambda: self._seen.transitions, transition),
+            # Not "on": the library calls that twice for a transition into a history state.
+            "before": _recorder(lambda: self._seen.transitions, transition),
         }
 
 

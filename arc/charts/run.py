@@ -66,7 +66,9 @@ class Run(Scope):
                     verdicts[transition] = all(self.holds(guard) for guard in transition.guards)
                 if verdicts[transition]:
                     break
-        return tuple(transition for transition, enabled in verdicts.items() if enabled)
+        chosen = [transition for transition, enabled in verdicts.items() if enabled]
+        # What one region takes does not also reach an outer state through another region.
+        return tuple(one for one in chosen if not any(other.source.is_inside(one.source) for other in chosen))
 
     def holds(self, guard: Guard) -> bool:
         if isinstance(guard.test, InState):

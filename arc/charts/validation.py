@@ -177,7 +177,7 @@ def _unwired_events(chart: "Chart") -> Iterator[str]:
         if not pattern.startswith(events.RESERVED) and not any(
             events.matches_pattern(pattern, n) for n in sent
         ):
-            yield f"Event '{pattern}' has a transition, but is not among the chart's events.{hint(pattern, sent)}"
+            yield f"Event '{pattern}' has a transition, but is not declared.{hint(pattern, sent)}"
 
 
 def _unknown_sources(chart: "Chart", services: Collection[str]) -> Iterator[str]:

@@ -65,7 +65,10 @@ def test_every_configuration_is_legal_and_the_effects_add_up_to_the_snapshot(see
             break
         assert snapshot["states"] == legal_leaves(definition, "", world.active)
         assert world.active.isdisjoint(unreachable)
-        snapshot, effects = step(chart, snapshot, world.next_event(rng))
+        result = step(chart, snapshot, world.next_event(rng))
+        sources = {one["source"] for one in result.transitions}
+        assert result.snapshot["context"]["n"] - snapshot["context"]["n"] == len(sources), "each acts once"
+        snapshot, effects = result
 
 
 @pytest.mark.parametrize("seed", range(100, 106))

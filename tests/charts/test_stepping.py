@@ -74,6 +74,11 @@ def test_regions_move_together_and_can_see_each_other():
     assert play(machine, "ALL").snapshot["states"] == ["p.x.on", "p.y.on"]
 
 
+def test_an_event_that_one_region_takes_does_not_reach_the_outer_state():
+    machine = chart({"p": {**parallel(x={}, y={"on": {"GO": None}}), "on": {"GO": "out"}}, "out": {}})
+    assert play(machine, "GO").snapshot["states"] == ["p.x", "p.y"]
+
+
 @pytest.mark.parametrize(("depth", "expected"), [("shallow", "work.b.one"), ("deep", "work.b.two")])
 def test_history(depth, expected):
     history = {"type": "history", "history": depth, "target": "b"}
@@ -82,6 +87,7 @@ def test_history(depth, expected):
     )
     machine = chart({"away": {"on": {"BACK": "work.h"}}, "work": {**work, "on": {"PAUSE": "away"}}})
     assert play(machine, "BACK").snapshot["states"] == ["work.b.one"]
+    assert play(machine, "BACK").transitions == [{"event": "BACK", "source": "away", "targets": ["work.h"]}]
     assert play(machine, "BACK", "NEXT", "PAUSE", "BACK").snapshot["states"] == [expected]
     assert play(machine, "BACK", "NEXT", "NEXT", "PAUSE", "BACK").snapshot["states"] == ["work.a"]
 
