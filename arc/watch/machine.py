@@ -94,6 +94,7 @@ class LoopWatch:
             return
         self._wake(now)
         self._take("phase", now)
+        self._mark_declaration()
         self._rules.forget_errors()
         self._progress.start_phase(name, now)
         self._take("execute" if self._open else "proceed", now)
@@ -102,6 +103,7 @@ class LoopWatch:
 
     def wait(self, seconds: float, now: float) -> bool:
         """Excuse repeats for `seconds`. One wait too many without progress ends the wait, and gives False."""
+        self._mark_declaration()
         self._waits += 1
         granted = self._waits <= self._settings.max_waits
         self._wait_until = (
@@ -110,7 +112,7 @@ class LoopWatch:
         return granted
 
     def overdue(self, limit: float, now: float) -> Halt | None:
-        """Halt if a call has been open for over `limit` seconds, counted from the end of any declared wait."""
+        """Halt if a call has been open for over `limit` seconds, counted from the end of any wait."""
         for call, started in self._open.values():
             if not self.halt and now - max(started, self._wait_until) > limit:
                 reason = f"Tool call '{call.label}' gave no result in {limit:g} seconds"
@@ -143,6 +145,13 @@ class LoopWatch:
         elif self._waiting(now) and not step.call.after:
             return None
         return self._rules.judge(step, progress)
+
+    def _mark_declaration(self) -> None:
+        """A command shows that it declares. Any other tool is known only by being open at the time."""
+        if len(self._open) == 1:
+            [(id, (call, started))] = self._open.items()
+            if not call.command and not call.path:
+                self._open[id] = (call._replace(key=0, declares=True), started)
 
     def _waiting(self, now: float) -> bool:
         return now < self._wait_until

@@ -2,7 +2,7 @@
 
 from array import array
 
-from arc.watch.steps import Step, fingerprint
+from arc.watch.steps import Step
 
 REMEMBERED = 256
 
@@ -21,7 +21,7 @@ class Novelty:
             return True
         new_error = self._learn(step.gist)
         # A failing command that is run again and says something else is a poll: "3 of 9 checks pending".
-        polled = not step.call.path and not self._learn(fingerprint(step.call.key))
+        polled = not step.call.path and not self._learn(step.call.key)
         return new_error or polled
 
     def _learn(self, key: int) -> bool:

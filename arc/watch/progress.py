@@ -10,7 +10,7 @@ from arc.watch.steps import Step, content_hash
 KEPT = 5
 FILES_SHOWN = 200
 _TEST_RUN = re.compile(
-    r"(?:^|[;&|] ?|-m |\b(?:run|npx|exec) )(?:\w+=\S* )*(?:\S*/)?"
+    r"(?:^|[;&|] ?|-m |\b(?:run|npx|exec) )(?:\w+=\S* )*(?:\S{0,100}/)?"
     r"(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
     r"|(?:go|cargo|npm|pnpm|yarn|bun|deno|make|mvn|gradlew?|dotnet|mix|swift)(?: run)? test)(?![\w./])"
 )
@@ -42,7 +42,8 @@ class Progress:
             )
         if call.command:
             self._totals["commands"] += 1
-            self._commands[call.command] = self._commands.pop(call.command, 0) + 1
+            command = call.command[:60]
+            self._commands[command] = self._commands.pop(command, 0) + 1
             if len(self._commands) > KEPT:
                 del self._commands[next(iter(self._commands))]
         if _TEST_RUN.search(call.command):

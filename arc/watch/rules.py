@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from arc.settings.watch import Watch
-from arc.text import one_line
 from arc.watch.steps import Step, fingerprint
 
 
@@ -32,11 +31,13 @@ class Tally:
         return self._keys.count(key)
 
     def clear(self, keep: int | None = None) -> None:
-        self._keys = array("I", [key for key in self._keys if key == keep])
+        if self._keys:
+            self._keys = array("I", [key for key in self._keys if key == keep])
 
 
 class _Move(NamedTuple):
     target: int
+    step: int
     before: int
     after: int
 
@@ -59,6 +60,7 @@ class Rules:
     def forget_errors(self) -> None:
         self._errors.clear()
         self._gists.clear()
+        self._moves.clear()
         self._failed_on_target.clear()
 
     def judge(self, step: Step, progress: bool) -> Halt | None:
@@ -73,12 +75,12 @@ class Rules:
             self._same_result(step, progress),
             self._repeats(progress),
         )
-        self._last_target, self._last_on_file = one_line(step.call.target), bool(step.call.path)
+        self._last_target, self._last_on_file = step.call.target, bool(step.call.path)
         return next(filter(None, found), None)
 
     def _same_error(self, step: Step, progress: bool) -> Halt | None:
-        target = one_line(step.call.target)
-        key = fingerprint(step.call.target_key, step.result)
+        target = step.call.target
+        key = step.call.target_key ^ step.result
         if progress or (step.ok and target == self._last_target):
             self._errors.clear(keep=key)
         if step.ok or (times := self._errors.add(key)) < self._settings.same_error:
@@ -87,19 +89,19 @@ class Rules:
 
     def _oscillation(self, step: Step) -> Halt | None:
         call, length = step.call, 2 * self._settings.oscillation
-        change = (
-            (fingerprint(step.call.before), fingerprint(call.after)) if call.after and step.ok else (0, 0)
-        )
-        moves = self._moves = [*self._moves[1 - length :], _Move(call.target_key, *change)]
+        change = (fingerprint(call.before), fingerprint(call.after)) if call.after and step.ok else (0, 0)
+        moves = self._moves = [*self._moves[1 - length :], _Move(call.target_key, step.key, *change)]
         pairs = list(zip(moves, moves[2:], strict=False))
         if len(moves) < length or moves[0].target == moves[1].target:
             return None
         if any(first.target != second.target for first, second in pairs):
             return None
         undone = all(one.after and (one.before, one.after) == (two.after, two.before) for one, two in pairs)
+        on_files = (bool(call.path), self._last_on_file)
+        circling = all(on_files) or (any(on_files) and all(one.step == two.step for one, two in pairs))
         # Two commands in turn may be a pause and a poll, which `same_result` gives longer.
-        if undone or (all(self._stale[-length:]) and (call.path or self._last_on_file)):
-            names = f"'{self._last_target}' and '{one_line(call.target)}'"
+        if undone or (circling and all(self._stale[-length:])):
+            names = f"'{self._last_target}' and '{call.target}'"
             return Halt("oscillation", f"Oscillating between {names}")
         return None
 
@@ -130,7 +132,7 @@ class Rules:
             self._results.clear()
         if (times := self._results.add(step.key)) < self._settings.same_result:
             return None
-        return Halt("same_result", f"Same result from '{one_line(step.call.target)}' repeated {times} times")
+        return Halt("same_result", f"Same result from '{step.call.target}' repeated {times} times")
 
     def _repeats(self, progress: bool) -> Halt | None:
         length = self._settings.repeats
