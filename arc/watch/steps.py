@@ -69,14 +69,14 @@ def read_call(name: str, arguments: Mapping[str, Any], digest: str = "") -> Call
     path = _text(arguments, *_PATH_KEYS) or ""
     command = _command(arguments)
     declares = "tasks" in command and bool(_DECLARATION.search(command))
-    kept = dict(arguments)
+    before, after = _change(arguments) if path else ("", "")
+    kept = {**arguments, "content": after} if after else dict(arguments)
     if command:
         kept = {key: value for key, value in kept.items() if key not in ("args", *_REMARK_KEYS)}
         # All declarations are one call, so that a new name or duration is not progress.
         kept["command"] = _DECLARATION.sub("", command) if declares else command
     whole = _json(kept)
     shown = command or path or (whole if kept else "")
-    before, after = _change(arguments) if path else ("", "")
     label = _brief(shown if shown.startswith(f"{name} ") else f"{name} {shown}", 80)
     key = fingerprint(name, whole if declares else digest or whole)
     return Call(
