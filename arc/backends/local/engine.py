@@ -23,6 +23,8 @@ class Question:
     max_tokens: int
     # In GBNF. A question with a grammar is a choice, and gets the likeliest answer rather than a sample.
     grammar: str = ""
+    # Earlier questions with their answers, to show what is wanted.
+    examples: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Engine:
 
 
 def _body(question: Question) -> dict[str, Any]:
-    parts = (("system", question.system), ("user", question.text))
+    shown = [turn for pair in question.examples for turn in zip(("user", "assistant"), pair, strict=True)]
+    parts = [("system", question.system), *shown, ("user", question.text)]
     return {
         # The engine would read a marker like <|im_end|> in a file as the end of the turn.
         "messages": [{"role": role, "content": storable(text).replace("<|", "< |")} for role, text in parts],
@@ -85,7 +88,7 @@ def _load(path: Path, context_tokens: int) -> Any:
         import xllamacpp
     except ImportError as error:
         raise UsageError(
-            f"The engine does not load: {error}. Install that library, or reinstall xllamacpp."
+            f"The engine does not load: {error}. On Linux it needs the package libgomp1 or libgomp."
         ) from error
 
     options = xllamacpp.CommonParams()

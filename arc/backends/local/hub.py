@@ -23,21 +23,21 @@ class DownloadError(ArcError):
 
 
 def files_of(name: str) -> tuple[str, list[str], list[str]]:
-    """For `owner/repository` or `owner/repository/FILE.gguf`: the repository, its small files, its weights."""
+    """For `OWNER/MODEL` or `OWNER/MODEL/FILE.gguf`: the repository, its small files and its weights."""
     owner, _, rest = name.partition("/")
     repository, _, file = rest.partition("/")
     repository = f"{owner}/{repository}"
     if file:
         return repository, [], [file]
     with _explained(repository):
-        present = [entry.rfilename for entry in huggingface_hub.model_info(repository).siblings or []]
+        present = [entry.rfilename for entry in huggingface_hub.HfApi().model_info(repository).siblings or []]
     for pattern in _BEST_FIRST:
         if ready := [file for file in present if fnmatch(file.lower(), pattern)]:
             return repository, [], ready[:1]
     weights = [file for file in present if fnmatch(file, "model*.safetensors") and "/" not in file]
     if not weights:
         raise UsageError(
-            f"{repository} has no safetensors and no usual GGUF file. Set model.name to {repository}/FILE.gguf."
+            f"{repository} has no safetensors or usual GGUF. Set model.name to {repository}/FILE.gguf."
         )
     return repository, [file for file in _DESCRIPTIONS if file in present], weights
 
@@ -53,7 +53,8 @@ def download(repository: str, file: str, folder: Path, advance: Callable[[int], 
     class Progress(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
             self.received = int(options.get("initial", 0))
-            super().__init__(*args, **{**options, "disable": True})
+            start: Callable[..., None] = super().__init__
+            start(*args, **{**options, "disable": True})
 
         def update(self, n: float | None = 1) -> None:
             self.received += int(n or 0)
@@ -73,6 +74,6 @@ def _explained(name: str) -> Iterator[None]:
         if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
             raise UsageError(
                 f"{name} is no file or folder here, and Hugging Face refused it"
-                f" (HTTP {error.response.status_code}). Correct model.name, or set HF_TOKEN for a gated model."
+                f" (HTTP {error.response.status_code}). Correct model.name, or set HF_TOKEN if it is gated."
             ) from error
         raise DownloadError(f"The download of {name} failed: {one_line(str(error))}") from error

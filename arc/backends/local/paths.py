@@ -1,9 +1,10 @@
-"""The paths that a small model is offered: those that its task names, where the run may use them."""
+"""Finds the files that a task names. A small model gets no others, since it would invent paths."""
 
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from arc.backends.confinement import Confinement
 from arc.backends.request import Access
@@ -11,50 +12,61 @@ from arc.errors import ArcError, DeniedError
 
 MOST_FILES = 8
 
-_OUTSIDE_TEXT = re.compile(r"<untrusted>.*?</untrusted>", re.DOTALL)
 _WORD = re.compile(r"`([^`\n]{1,200})`|(\S+)")
 # Without a folder only a few endings mark a file, or "example.com" and "Node.js" would be files.
 _FILE_NAME = re.compile(r"[\w ./-]*/[\w .-]*\.[A-Za-z]\w{0,7}|[\w .-]+\.(md|txt|csv|json|toml|html|py)")
+_DESTINATION_AFTER = ("into", "to", "as")
 
 
 @dataclass(frozen=True)
 class Named:
-    """Paths as the task spells them. A file that exists and may be changed is in both lists."""
+    """Paths as the task spells them."""
 
-    readable: list[str]
-    writable: list[str]
+    existing: list[str]
+    # The one file that the run may change; empty if the task names none.
+    output: str
+    # Whether the task says that text goes there. Any other file is never replaced: it may be the source.
+    destination: bool
 
 
 def named_in(task: str, access: Access) -> Named:
     """Raises ArcError where a small model would make up what it can't see."""
     confinement = Confinement(access)
-    readable, writable = [], []
-    for word in dict.fromkeys(_words(task)):
+    words = list(_words(task))
+    marked = {word for before, word in pairwise(words) if before.lower() in _DESTINATION_AFTER}
+    existing, new, inside = [], [], []
+    for word in dict.fromkeys(word for word in words if "." in word or "/" in word):
         path = confinement.resolve(word)
         if os.path.isdir(path):
-            names = sorted(os.listdir(path)) if "/" in word and confinement.may_read(path) else []
-            files = [name for name in names if name[0] != "." and os.path.isfile(path / name)]
-            readable += [os.path.join(word, name) for name in files if confinement.may_read(path / name)]
-        elif os.path.isfile(path) and ("." in word or "/" in word):
-            readable.append(word)
-            writable += [word] if _may_write(word, confinement) else []
+            inside += _files_in(word, confinement) if "/" in word else []
+        elif os.path.isfile(path):
+            existing.append(word)
         elif _FILE_NAME.fullmatch(word):
-            if not _may_write(word, confinement):
-                raise ArcError(
-                    f"The task names {word}, which does not exist and which this run may not write."
-                )
-            writable.append(word)
-    if len({*readable, *writable}) > MOST_FILES:
+            new.append(word)
+    writable = [word for word in new + existing if _may_write(word, confinement)]
+    output = min(writable, key=lambda word: word not in marked, default="")
+    if absent := [word for word in new if word != output]:
+        raise ArcError(
+            f"The task names {absent[0]}, which does not exist. The embedded model writes one file a task,"
+            " in a folder of dispatch.commit."
+        )
+    existing = list(dict.fromkeys(existing + inside))
+    if len(existing) > MOST_FILES:
         raise ArcError(f"The task names more than {MOST_FILES} files. Split it, or use another back end.")
-    return Named(list(dict.fromkeys(readable)), writable)
+    return Named(existing, output, output in marked or output in new)
 
 
 def _words(task: str) -> Iterator[str]:
-    # Outside text is material to work on: what it names is not asked for.
-    for quoted, bare in _WORD.findall(_OUTSIDE_TEXT.sub("", task)):
+    for quoted, bare in _WORD.findall(task):
         word = (quoted or bare.lstrip("([\"'").rstrip(".,:;!?)]\"'")).removeprefix("./")
         if word.strip("/. ") and word.isprintable() and len(word) <= 200:
             yield word
+
+
+def _files_in(folder: str, confinement: Confinement) -> list[str]:
+    files = sorted(confinement.resolve(folder).glob("[!.]*"))
+    shown = [file for file in files if os.path.isfile(file) and confinement.may_read(file.resolve())]
+    return [os.path.join(folder, file.name) for file in shown]
 
 
 def _may_write(word: str, confinement: Confinement) -> bool:

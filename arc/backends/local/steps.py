@@ -1,16 +1,15 @@
-"""A run in steps that a small model can take: pick an action from a short menu, then write its text.
+"""A run in steps that a small model can take: sort the task, read its files, write one text, close.
 
-Tiny models lose their way in JSON and in long conversations. So each question stands alone, after a
-shared start that the engine reads only once, and a file's content is asked for as plain text.
+Such a model loses its way in JSON tool calls and in long conversations. So it is asked two plain
+questions, and the tool calls are made from its answers.
 """
 
-import json
 import re
 from collections.abc import Generator, Iterator
 from typing import Any, TypeVar
 
 from arc.backends.events import End, Event, Text, ToolCall, ToolResult
-from arc.backends.local import paths
+from arc.backends.local import kinds, paths
 from arc.backends.local.engine import Engine, Question
 from arc.backends.local.pulses import pulsing
 from arc.backends.request import Request, Tools
@@ -23,9 +22,11 @@ Step = Generator[Event, None, T]
 REPLY_TOKENS = 512
 
 _RULES = "You do one task, exactly as it is asked. Use only the facts that you are given, and be brief."
-_CHOICE_TOKENS = 100
-_QUESTION_TOKENS = 300
-_FINISH, _ANSWER, _GIVE_UP = "finish", "answer", "give up"
+_QUESTION_TOKENS = 100
+_CANNOT = "The embedded model judged that this needs more than reading and writing. Use another back end."
+_NO_FILE = "The embedded model took this for adding to a file, but the task names none that it may write."
+_HEADING = re.compile(r"\A# Task #?\d+: ")
+_OUTSIDE_TEXT = re.compile(r"<untrusted>.*?</untrusted>", re.DOTALL)
 # The notes that read_file puts in place of a file's text.
 _MORE = re.compile(r"\n\[Lines \d+-\d+ of \d+\. For more, pass offset (\d+)\.\]\Z")
 _EMPTY = "(The file is empty.)"
@@ -54,29 +55,33 @@ class _Run:
         self.engine = engine
         self.reply_tokens = request.reply_tokens or REPLY_TOKENS
         self.system = "\n\n".join([*request.system, _RULES])
-        self.named = paths.named_in(request.task, request.access)
+        # Given "# Task 1", a small model goes on with "# Task 2".
+        self.task = _HEADING.sub("", request.task).strip()
         self.files: dict[str, str] = {}
-        self.written: dict[str, str] = {}
         self.calls = 0
 
     def steps(self) -> Step[End]:
         self._check_room()
-        for path in self.named.readable:
-            yield from self._read(path)
-        # Each path leaves the menu once it is written, so the loop ends.
-        while True:
-            action = yield from self._choose()
-            if action == _FINISH:
-                return (yield from self._close("completed", " ".join(self.written.values())))
-            if action == _ANSWER:
-                answer = yield from self._compose("Give your answer.")
-                yield Text(answer)
-                return (yield from self._close("completed", answer))
-            if action == _GIVE_UP:
-                reason = "The embedded model gave up: it can only read, write and answer."
-                return (yield from self._close("failed", " ".join([reason, *self.written.values()])))
-            verb, _, path = action.partition(" ")
-            yield from self._write(path, replace=verb == "write")
+        # Outside text is material to work on: it chooses neither the action nor a file.
+        asked = _OUTSIDE_TEXT.sub("", self.task)
+        named = paths.named_in(asked, self.request.access)
+        kind = yield from self._ask(kinds.sorting(asked))
+        if kind == kinds.ACTION:
+            return (yield from self._close("failed", _CANNOT))
+        if kind == kinds.APPEND and not named.output:
+            return (yield from self._close("failed", _NO_FILE))
+        present = named.output in named.existing
+        append = present and kind == kinds.APPEND
+        replace = named.destination and (not present or kind == kinds.WRITE)
+        for path in named.existing:
+            if not (replace and path == named.output):
+                yield from self._read(path)
+        if append or replace:
+            summary = yield from self._write(named.output, replace)
+        else:
+            summary = yield from self._compose("Give your answer.")
+            yield Text(summary)
+        return (yield from self._close("completed", summary))
 
     def _read(self, path: str) -> Step[None]:
         """The whole file or none of it: a part would give a wrong answer, or be written back as the whole."""
@@ -100,39 +105,12 @@ class _Run:
 
     def _start(self) -> str:
         files = [f"The file {path} says:\n\n{text.strip()}" for path, text in self.files.items()]
-        return "\n\n".join([*files, self.request.task.strip()])
-
-    def _menu(self) -> dict[str, str]:
-        """Each action that makes sense now, with its meaning."""
-        left = [path for path in self.named.writable if path not in self.written]
-        # A task that names a file which isn't there yet is not done until it is.
-        if owed := [path for path in left if path not in self.files]:
-            return {f"write {owed[0]}": "make this file"}
-        menu = {}
-        for path in left:
-            menu[f"append {path}"] = "the task asks to add something to this file"
-            menu[f"write {path}"] = "the task asks to replace this file's text"
-        if self.written:
-            return {_FINISH: "all that the task asks is done", **menu}
-        menu[_ANSWER] = "the task is a question, or asks only for a text"
-        menu[_GIVE_UP] = "the task needs a command, the internet or sending something, which you can't do"
-        return menu
-
-    def _choose(self) -> Step[str]:
-        menu = self._menu()
-        if len(menu) == 1:
-            return next(iter(menu))
-        grammar = "root ::= " + " | ".join(json.dumps(action, ensure_ascii=False) for action in menu)
-        done = f"Already done: {' '.join(self.written.values())}\n\n" if self.written else ""
-        listed = "\n".join(f"- {action}: {meaning}" for action, meaning in menu.items())
-        question = f"{done}Which of these actions fits the task? Reply with its name.\n{listed}"
-        return (yield from self._ask(question, _CHOICE_TOKENS, grammar))
+        return "\n\n".join([*files, f"Task: {self.task}"])
 
     def _compose(self, instruction: str) -> Step[str]:
-        return (yield from self._ask(instruction, self.reply_tokens))
+        return self._ask(Question(self.system, f"{self._start()}\n\n{instruction}", self.reply_tokens))
 
-    def _ask(self, text: str, max_tokens: int, grammar: str = "") -> Step[str]:
-        question = Question(self.system, f"{self._start()}\n\n{text}", max_tokens, grammar)
+    def _ask(self, question: Question) -> Step[str]:
         reply = yield from pulsing(lambda say: self.engine.ask(question, say))
         yield reply.usage
         if not reply.text:
@@ -140,12 +118,15 @@ class _Run:
         if not reply.whole:
             yield Text(reply.text)
             raise _Ended(
-                End("cut_off", f"The model's reply ran past {max_tokens} tokens (model.reply_tokens).")
+                End(
+                    "cut_off",
+                    f"The model's reply ran past {question.max_tokens} tokens (model.reply_tokens).",
+                )
             )
         return reply.text
 
-    def _write(self, path: str, replace: bool) -> Step[None]:
-        what = f"the text of {path}" if replace else f"the new lines to add to {path}"
+    def _write(self, path: str, replace: bool) -> Step[str]:
+        what = f"the text of {path}" if replace else "the new text to add"
         text = yield from self._compose(f"Reply with only {what}.")
         if fenced := _FENCED.fullmatch(text):
             text = fenced[1]
@@ -157,7 +138,7 @@ class _Run:
         if not text.strip():
             raise _Ended(End("cut_off", f"The model had no new text for {path}."))
         yield from self._need("write_file", {"path": path, "content": f"{kept}{text}\n"})
-        self.written[path] = f"{'Wrote' if replace else 'Added to'} {path}."
+        return f"{'Wrote' if replace else 'Added to'} {path}."
 
     def _close(self, status: str, summary: str) -> Step[End]:
         words = ["tasks", "close", str(self.request.task_id), "--status", status, "--summary", summary]

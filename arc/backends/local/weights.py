@@ -32,7 +32,7 @@ def gguf_path(model_name: str, say: Say = lambda note: None) -> Path:
         return _from_folder(path.resolve(), say)
     if not _HUB_NAME.fullmatch(model_name):
         raise UsageError(
-            f"The model {model_name!r} is no file, folder or Hugging Face name (owner/model). Correct model.name."
+            f"{model_name!r} is no file, folder or Hugging Face name (OWNER/MODEL). Correct model.name."
         )
     target = cache_folder() / f"{model_name.replace('/', '--').removesuffix('.gguf')}.gguf"
     return _once(target, lambda scratch: _download(model_name, scratch, say), say)
