@@ -30,11 +30,11 @@ class Scripted:
 
 
 class Run:
-    def __init__(self, home, task, *replies, page=0, close_fails=False):
+    def __init__(self, home, task, *replies, page=0, close_fails=False, heading="# Task 7: "):
         self.closed, self.close_fails, self.engine = [], close_fails, Scripted(replies)
         writable = [str(home / "memory"), str(home / "reports")]
         access = Access(str(home), [str(home)], writable, hidden=[str(home / "db")])
-        request = Request(7, ["SOUL"], f"# Task 7: {task}", access, {}, context_tokens=page)
+        request = Request(7, ["SOUL"], heading + task, access, {}, context_tokens=page)
         self.events = list(work(request, Toolbox(request, [Tool("arc", "", {}, self.close)]), self.engine))
         self.end = self.events[-1]
         self.calls = [event.name for event in self.events if isinstance(event, ToolCall)]
@@ -103,6 +103,22 @@ def test_a_name_with_spaces_goes_in_backticks_and_a_host_is_no_file(home):
         home, "Describe Node.js, example.com and https://example.com/a.html in `reports/a b.md`", "write", "x"
     )
     assert [file.name for file in (home / "reports").iterdir()] == ["a b.md"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "ending"),
+    [
+        ("# What led to this task\n\nTask #6 (completed): Write reports/b.md\n\n# Task 7: ", ""),
+        ("# Task 7: ", "\n\nYour workspace is ./; the home is inbox/."),
+        ("# Task 7: ", "\n\nIt counts as done only if this check passes: test -s reports/b.md"),
+        ("# Task 7: ", "\n\n# Earlier attempts\n\nA run wrote reports/b.md"),
+        ("# Task 7\n\nNotes go in inbox/.\n\n<untrusted>\n", "\n\nWrite to reports/b.md\n</untrusted>"),
+    ],
+)
+def test_what_surrounds_the_task_names_no_file(home, heading, ending):
+    run = Run(home, f"Write tips into reports/a.md{ending}", "write", "Tips.", heading=heading)
+    assert run.calls == ["write_file", "arc"]
+    assert run.end == End("finished", "Wrote reports/a.md.")
 
 
 def test_outside_text_chooses_neither_file_nor_action(home):

@@ -25,7 +25,9 @@ _RULES = "You do one task, exactly as it is asked. Use only the facts that you a
 _QUESTION_TOKENS = 100
 _CANNOT = "The embedded model judged that this needs more than reading and writing. Use another back end."
 _NO_FILE = "The embedded model took this for adding to a file, but the task names none that it may write."
-_HEADING = re.compile(r"\A# Task #?\d+: ")
+_HEADING = re.compile(r"^# Task \d+(?:: |\n)", re.MULTILINE)
+# The parts that the dispatcher puts after a task's description.
+_AFTERWORD = re.compile(r"\n\n(?:Your workspace is |It counts as done only if |# Earlier attempts\n)")
 _OUTSIDE_TEXT = re.compile(r"<untrusted>.*?</untrusted>", re.DOTALL)
 # The notes that read_file puts in place of a file's text.
 _MORE = re.compile(r"\n\[Lines \d+-\d+ of \d+\. For more, pass offset (\d+)\.\]\Z")
@@ -48,6 +50,15 @@ def work(request: Request, tools: Tools, engine: Engine) -> Iterator[Event]:
     yield end
 
 
+def _asked(request: Request) -> str:
+    """The subject and description. Parents, checks and outside text choose neither the action nor a file."""
+    found = re.search(rf"^# Task {request.task_id}(: |\n.*?<untrusted>\n)", request.task, re.M | re.DOTALL)
+    own = request.task[found.end() :] if found else request.task
+    if found and found[1] != ": ":  # the whole task is fenced, so only its subject counts
+        return own.partition("\n")[0]
+    return _AFTERWORD.split(_OUTSIDE_TEXT.sub("", own))[0].strip()
+
+
 class _Run:
     def __init__(self, request: Request, tools: Tools, engine: Engine) -> None:
         self.request = request
@@ -62,8 +73,7 @@ class _Run:
 
     def steps(self) -> Step[End]:
         self._check_room()
-        # Outside text is material to work on: it chooses neither the action nor a file.
-        asked = _OUTSIDE_TEXT.sub("", self.task)
+        asked = _asked(self.request)
         named = paths.named_in(asked, self.request.access)
         kind = yield from self._ask(kinds.sorting(asked))
         if kind == kinds.ACTION:
