@@ -48,7 +48,9 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:
     """Replace `path` so that a crash leaves the old content or the new, never a part."""
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with open(os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        with open(
+            os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb"
+        ) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

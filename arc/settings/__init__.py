@@ -11,6 +11,7 @@ from arc.home import Home
 from arc.settings import schema
 from arc.settings.files import read_toml
 from arc.settings.keys import Table, key_name
+from arc.settings.watch import Watch
 
 
 class Settings:
@@ -21,10 +22,13 @@ class Settings:
     sensors: schema.Sensors
     limits: schema.Limits
     notify: schema.Notify
+    watch: Watch
 
     def __init__(
         self, document: Mapping[str, Any] | None = None, environment: Mapping[str, str] | None = None
     ):
+        # The variables that were applied.
+        self.overrides: dict[str, str] = {}
         self._skills: dict[str, dict[str, Any]] = {}
         self._tables: dict[str, Table] = {"": schema.Top()}
         self._tables.update((name, table()) for name, table in schema.TABLES.items())
@@ -64,6 +68,7 @@ class Settings:
         table, _, key = ("", "", name) if name in schema.Top.KEYS else name.partition("_")
         if table in self._tables and key in self._tables[table].KEYS:
             self._tables[table].set(key, value, f"{variable}: ")
+            self.overrides[variable] = value
 
     def skill(self, name: str) -> dict[str, Any]:
         """The table [skills.NAME], which that skill checks itself."""

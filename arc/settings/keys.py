@@ -32,6 +32,7 @@ class Table:
     """A checked TOML table. Subclasses declare their keys as class attributes."""
 
     KEYS: ClassVar[dict[str, Key[Any]]] = {}
+    REQUIRED: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         cls.KEYS = {**cls.KEYS, **{name: key for name, key in vars(cls).items() if isinstance(key, Key)}}
@@ -41,6 +42,9 @@ class Table:
             if key_name(written) in vars(self):
                 raise UsageError(f"{where}'{written}' is set twice, in different spellings; keep one.")
             self.set(written, value, where)
+        for name in self.REQUIRED:
+            if not vars(self).get(name):
+                raise UsageError(f"{where}'{name}' is missing. {self.KEYS[name].doc}")
 
     def set(self, written: str, value: object, where: str = "") -> None:
         name = key_name(written)

@@ -16,6 +16,7 @@ from arc.settings.keys import (
     string,
     strings,
 )
+from arc.settings.watch import Watch
 
 BACKENDS = ("claude", "anthropic", "openai", "local")
 _PRICES = ("input", "output", "cache_read", "cache_write")
@@ -122,4 +123,5 @@ TABLES: dict[str, type[Table]] = {
     "sensors": Sensors,
     "limits": Limits,
     "notify": Notify,
+    "watch": Watch,
 }

@@ -1,0 +1,132 @@
+"""An open home: its settings and store, and who is calling. Every command takes one."""
+
+import copy
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from arc import clock, wake
+from arc.caller import CYCLE_VARIABLE, OWNER, Caller
+from arc.errors import ArcError, DeniedError
+from arc.home import Home
+from arc.settings import Settings
+from arc.settings.files import read_environment
+from arc.store import journal
+from arc.store.database import Database
+from arc.text import storable
+
+if TYPE_CHECKING:
+    from arc.credentials import Credentials
+    from arc.masking import Masker
+
+PASSWORD_VARIABLE = "ARC_CREDS_PASSWORD"
+_SECRET_ENDINGS = ("_KEY", "_TOKEN", "PASSWORD", "_SECRET")
+_SHORTEST_SECRET_VARIABLE = 8
+
+
+class App:
+    def __init__(self, home: Home, settings: Settings, caller: Caller = OWNER, db: Database | None = None):
+        self.home, self.settings, self.caller = home, settings, caller
+        self.db = db or Database(home.store_file)
+        self.password = os.environ.get(PASSWORD_VARIABLE) or None
+        self._only_secrets: Mapping[tuple[str, str], str] | None = None
+        # Shared with the copies that `acting_as` makes: at most one entry, by the credentials file's time.
+        self._unlocked: dict[int, tuple[Mapping[tuple[str, str], str], Masker]] = {}
+
+    @classmethod
+    def open(cls, given: str | os.PathLike[str] | None = None, *, env_file: bool = True) -> "App":
+        """Find the home and read its environment file and settings. The store connects on first use."""
+        home = Home.find(given)
+        for name, value in (read_environment(home.env_file) if env_file else {}).items():
+            os.environ.setdefault(name, value)
+        app = cls(home, Settings.load(home))
+        clock.read_bare_times_in(lambda: app.settings.zone)
+        if cycle := os.environ.get(CYCLE_VARIABLE):
+            app.caller = _run_of(app.db, cycle)
+        return app
+
+    def acting_as(self, caller: Caller) -> "App":
+        other = copy.copy(self)
+        other.caller = caller
+        return other
+
+    def today(self) -> str:
+        """The date in the home's zone: the day that budgets and limits count."""
+        return clock.now().astimezone(self.settings.zone).date().isoformat()
+
+    def wake(self) -> None:
+        """Tell `arc serve`, if it runs, that there may be work. Pass it to `db.after_commit`."""
+        wake.signal(self.home)
+
+    def record(
+        self,
+        machine: str,
+        ref: int | str,
+        action: str,
+        reason: str | None = None,
+        *,
+        from_state: str | None = None,
+        to_state: str | None = None,
+        data: object = None,
+    ) -> int:
+        """Journal what the caller did, in the transaction that does it."""
+        reason = self.clean(reason) if reason else None
+        states = {"from_state": from_state, "to_state": to_state}
+        return journal.append(
+            self.db, machine, ref, action, self.caller.name, reason=reason, data=data, **states
+        )
+
+    def clean(self, text: str) -> str:
+        """Text fit to store: known secrets are masked in all but what the owner types."""
+        return storable(text if self.caller.kind == "owner" else self.masker.mask(text))
+
+    @property
+    def credentials(self) -> "Credentials":
+        from arc.credentials import Credentials
+
+        return Credentials(self.home.credentials_file, self.password)
+
+    @property
+    def masker(self) -> "Masker":
+        """Masks the stored credentials, their password, and the keys in this process's environment."""
+        return self._unlock()[1]
+
+    def secrets(self) -> Mapping[tuple[str, str], str]:
+        """The stored credentials by service and key. Raises if there are some that can't be unlocked."""
+        if self._only_secrets is not None:
+            return self._only_secrets
+        return self._unlock()[0] or self.credentials.all()
+
+    def limit_secrets(self, secrets: Mapping[tuple[str, str], str]) -> None:
+        """For a process that has no password, and was handed these."""
+        self._only_secrets = secrets
+
+    def _unlock(self) -> "tuple[Mapping[tuple[str, str], str], Masker]":
+        file = self.home.credentials_file
+        version = file.stat().st_mtime_ns if file.exists() else 0
+        if version not in self._unlocked:
+            from arc.masking import Masker
+
+            stored = self._only_secrets or {}
+            if version and self.password:
+                with suppress(ArcError):
+                    stored = self.credentials.all()
+            keys = [
+                value
+                for name, value in os.environ.items()
+                if name.endswith(_SECRET_ENDINGS) and len(value) >= _SHORTEST_SECRET_VARIABLE
+            ]
+            self._unlocked.clear()
+            self._unlocked[version] = stored, Masker([*stored.values(), *keys, self.password or ""])
+        return self._unlocked[version]
+
+
+def _run_of(db: Database, cycle_id: str) -> Caller:
+    from arc.store import cycles, tasks
+
+    cycle = cycles.get(db, int(cycle_id)) if cycle_id.isdecimal() else None
+    task = tasks.get(db, cycle.task_id) if cycle and cycle.ended_at is None else None
+    if cycle is None or task is None or task.status == "cancelled":
+        raise DeniedError("This run has ended, so its `arc` command no longer works.")
+    return Caller(f"run:{task.id}", "run", task.id, cycle.id, task.untrusted)

@@ -1,0 +1,75 @@
+"""What runs changed in git, and which code is the model's."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from arc import clock
+from arc.store.database import Database
+
+_JSON = ("paths", "work")
+
+
+class Changeset(NamedTuple):
+    id: int
+    task_id: int
+    cycle_id: int
+    repository: str
+    hold: str | None
+    message: str
+    paths: list[str]
+    work: Any
+    state: str
+    sha: str | None
+    note: str | None
+    created_at: str
+
+    @property
+    def branch(self) -> str | None:
+        return f"arc/task-{self.task_id}-{self.hold}-{self.id}" if self.hold else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {**{name: v for name, v in self._asdict().items() if name != "work"}, "branch": self.branch}
+
+
+def _columns(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: json.dumps(value) if name in _JSON else value for name, value in values.items()}
+
+
+def _select(db: Database, rest: str, *values: object) -> list[Changeset]:
+    rows = db.all(f"SELECT * FROM changesets {rest} ORDER BY id", *values)
+    return [Changeset(**{**row, **{name: json.loads(row[name] or "null") for name in _JSON}}) for row in rows]
+
+
+def insert(db: Database, **values: object) -> int:
+    return int(db.insert("changesets", _columns({**values, "created_at": clock.stamp()})))
+
+
+def update(db: Database, changeset_id: int, **values: object) -> None:
+    db.update("changesets", _columns(values), id=changeset_id)
+
+
+def get(db: Database, changeset_id: int) -> Changeset | None:
+    return next(iter(_select(db, "WHERE id = ?", changeset_id)), None)
+
+
+def of_task(db: Database, task_id: int) -> list[Changeset]:
+    return _select(db, "WHERE task_id = ?", task_id)
+
+
+def in_state(db: Database, state: str) -> list[Changeset]:
+    return _select(db, "WHERE state = ?", state)
+
+
+def model_code(db: Database) -> dict[str, bool]:
+    """Each path that the model wrote, and whether the owner has approved it."""
+    return {row["path"]: bool(row["approved"]) for row in db.all("SELECT path, approved FROM model_code")}
+
+
+def mark_model_code(db: Database, path: str, task_id: int, approved: bool = False) -> None:
+    unmark_model_code(db, path)
+    db.insert("model_code", {"path": path, "task_id": task_id, "approved": approved}, key="path")
+
+
+def unmark_model_code(db: Database, path: str) -> None:
+    db.execute("DELETE FROM model_code WHERE path = ?", path)

@@ -1,0 +1,137 @@
+"""Runs of tasks, and what they spend."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from arc import clock
+from arc.store.database import Database, Row
+
+_JSON = ("baseline", "evidence", "watch")
+_INTERNAL = ("dispatcher", "marker", "leader", "baseline", "unpriced")
+
+
+class Cycle(NamedTuple):
+    id: int
+    task_id: int
+    backend: str
+    model: str
+    dispatcher: str | None
+    marker: str | None
+    leader: str | None
+    baseline: Any
+    started_at: str
+    ended_at: str | None
+    outcome: str | None
+    reason: str | None
+    evidence: list[str]
+    steps: int
+    watch: Any
+    tokens_in: int
+    tokens_out: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost_usd: float
+    unpriced: bool
+
+    @property
+    def seconds(self) -> float:
+        end = clock.from_stamp(self.ended_at) if self.ended_at else clock.now()
+        return max((end - clock.from_stamp(self.started_at)).total_seconds(), 0)
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {name: value for name, value in self._asdict().items() if name not in _INTERNAL}
+        cost = None if self.unpriced else round(self.cost_usd, 6)
+        return {**shown, "cost_usd": cost, "duration_ms": round(self.seconds * 1000)}
+
+
+class Spend(NamedTuple):
+    cost_usd: float
+    tokens: int
+    unpriced_tokens: int
+
+
+def _cycle(row: Row) -> Cycle:
+    return Cycle(
+        **{
+            **row,
+            **{name: json.loads(row[name] or "null") for name in _JSON},
+            "unpriced": bool(row["unpriced"]),
+        }
+    )
+
+
+def _columns(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: json.dumps(v) if name in _JSON and v is not None else v for name, v in values.items()}
+
+
+def _select(db: Database, rest: str, *values: object) -> list[Cycle]:
+    return [_cycle(row) for row in db.all(f"SELECT * FROM cycles {rest}", *values)]
+
+
+def insert(db: Database, **values: object) -> Cycle:
+    return _select(db, "WHERE id = ?", db.insert("cycles", _columns(values)))[0]
+
+
+def update(db: Database, cycle_id: int, **values: object) -> None:
+    db.update("cycles", _columns(values), id=cycle_id)
+
+
+def get(db: Database, cycle_id: int) -> Cycle | None:
+    return next(iter(_select(db, "WHERE id = ?", cycle_id)), None)
+
+
+def of_task(db: Database, task_id: int) -> list[Cycle]:
+    return _select(db, "WHERE task_id = ? ORDER BY id", task_id)
+
+
+def newest(db: Database, limit: int) -> list[Cycle]:
+    return _select(db, "ORDER BY id DESC LIMIT ?", limit)
+
+
+def unfinished(db: Database) -> list[Cycle]:
+    return _select(db, "WHERE ended_at IS NULL ORDER BY task_id")
+
+
+def book(
+    db: Database,
+    cycle: Cycle,
+    *,
+    day: str,
+    sensor: str,
+    tokens_in: int,
+    tokens_out: int,
+    cache_read: int,
+    cache_write: int,
+    cost_usd: float,
+    unpriced_tokens: int,
+) -> None:
+    """Add usage to the cycle, its task and the day. Amounts are negative where they correct an estimate."""
+    sums = "tokens_in = tokens_in + ?, tokens_out = tokens_out + ?, cost_usd = cost_usd + ?"
+    cached = "cache_read_tokens = cache_read_tokens + ?, cache_write_tokens = cache_write_tokens + ?"
+    amounts = (tokens_in, tokens_out, cost_usd)
+    db.execute(
+        f"UPDATE cycles SET {sums}, {cached} WHERE id = ?", *amounts, cache_read, cache_write, cycle.id
+    )
+    if unpriced_tokens:
+        db.update("cycles", {"unpriced": unpriced_tokens > 0}, id=cycle.id)
+    unpriced = "unpriced = (SELECT MAX(unpriced) FROM cycles WHERE task_id = tasks.id)"
+    db.execute(f"UPDATE tasks SET {sums}, {unpriced} WHERE id = ?", *amounts, cycle.task_id)
+    db.execute(
+        """INSERT INTO spend (day, sensor, cost_usd, tokens, unpriced_tokens) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (day, sensor) DO UPDATE SET cost_usd = spend.cost_usd + excluded.cost_usd,
+            tokens = spend.tokens + excluded.tokens,
+            unpriced_tokens = spend.unpriced_tokens + excluded.unpriced_tokens""",
+        *(day, sensor, cost_usd, tokens_in + tokens_out, unpriced_tokens),
+    )
+
+
+def spend_by_sensor(db: Database, day: str) -> dict[str, Spend]:
+    rows = db.all("SELECT sensor, cost_usd, tokens, unpriced_tokens FROM spend WHERE day = ?", day)
+    return {row.pop("sensor"): Spend(**row) for row in rows}
+
+
+def spend_on(db: Database, day: str) -> Spend:
+    parts = spend_by_sensor(db, day).values()
+    cost = round(sum(part.cost_usd for part in parts), 6)
+    return Spend(float(cost), sum(part.tokens for part in parts), sum(part.unpriced_tokens for part in parts))

@@ -1,0 +1,189 @@
+"""The tasks table, which is the queue."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from arc.store.database import Database, Row
+
+OPEN = ("active", "claimed", "review", "pending", "blocked")
+
+_IS_OPEN = "status IN ('pending', 'claimed', 'active', 'review', 'blocked')"
+_FLAGS = ("backing_off", "sandboxed", "review", "untrusted", "notify", "unpriced")
+_INTERNAL = ("dedup_key", "backing_off", "unpriced", "attempts_before", "spent_before_usd")
+# Its time has come, all that it waits for is done, and its previous run has been wound up.
+_READY = """status = 'pending' AND (scheduled_for IS NULL OR scheduled_for <= ?)
+    AND (expires_at IS NULL OR expires_at > ?)
+    AND NOT EXISTS (SELECT 1 FROM task_dependencies d JOIN tasks a ON a.id = d.after_id
+                    WHERE d.task_id = tasks.id AND a.status <> 'completed')
+    AND NOT EXISTS (SELECT 1 FROM cycles c WHERE c.task_id = tasks.id AND c.ended_at IS NULL)"""
+
+
+class Task(NamedTuple):
+    """A task as it was read. Times are ISO 8601 in UTC."""
+
+    id: int
+    subject: str
+    description: str
+    skills: list[str]
+    priority: int
+    status: str
+    source: str
+    dedup_key: str | None
+    created_by: str
+    assignee: str | None
+    parent_id: int | None
+    root_id: int | None
+    depth: int
+    sensor: str | None
+    scheduled_for: str | None
+    backing_off: bool
+    expires_at: str | None
+    script: str | None
+    check_command: str | None
+    sandboxed: bool
+    review: bool
+    model: str | None
+    template: str | None
+    untrusted: bool
+    reply_to: str | None
+    workdir: str | None
+    notify: bool
+    created_at: str
+    changed_at: str
+    started_at: str | None
+    completed_at: str | None
+    result_summary: str | None
+    result_detail: str | None
+    cost_usd: float
+    unpriced: bool
+    tokens_in: int
+    tokens_out: int
+    attempt_count: int
+    attempts_before: int
+    spent_before_usd: float
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {name: value for name, value in self._asdict().items() if name not in _INTERNAL}
+        shown["check"] = shown.pop("check_command")
+        return {**shown, "cost_usd": None if self.unpriced else round(self.cost_usd, 6)}
+
+
+def from_row(row: Row) -> Task:
+    return Task(**{**row, "skills": json.loads(row["skills"]), **{flag: bool(row[flag]) for flag in _FLAGS}})
+
+
+def _columns(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: json.dumps(value) if name == "skills" else value for name, value in values.items()}
+
+
+def _select(db: Database, rest: str, *values: object) -> list[Task]:
+    return [from_row(row) for row in db.all(f"SELECT * FROM tasks {rest}", *values)]
+
+
+def _first(db: Database, rest: str, *values: object) -> Task | None:
+    return next(iter(_select(db, f"{rest} LIMIT 1", *values)), None)
+
+
+def insert(db: Database, values: Mapping[str, object]) -> int:
+    return int(db.insert("tasks", _columns(values)))
+
+
+def update(db: Database, task_id: int, values: Mapping[str, object]) -> None:
+    db.update("tasks", _columns(values), id=task_id)
+
+
+def get(db: Database, task_id: int) -> Task | None:
+    return _first(db, "WHERE id = ?", task_id) if 0 < task_id < 2**63 else None
+
+
+def in_status(db: Database, status: str, limit: int) -> list[Task]:
+    """In dispatch order."""
+    return _select(db, "WHERE status = ? ORDER BY priority, id LIMIT ?", status, limit)
+
+
+def newest(db: Database, limit: int, status: str | None = None) -> list[Task]:
+    if status is None:
+        return _select(db, "ORDER BY id DESC LIMIT ?", limit)
+    # The || keeps the planner off the status index, which would sort the whole history.
+    rest = "WHERE completed_at IS NOT NULL AND status || '' = ? ORDER BY completed_at DESC LIMIT ?"
+    return _select(db, rest, status, limit) if _first(db, "WHERE status = ?", status) else []
+
+
+def closed_since(db: Database, stamp: str, limit: int) -> list[Task]:
+    return _select(db, "WHERE completed_at >= ? ORDER BY completed_at LIMIT ?", stamp, limit)
+
+
+def count_open(db: Database) -> dict[str, int]:
+    rows = db.all(f"SELECT status, COUNT(*) AS n FROM tasks WHERE {_IS_OPEN} GROUP BY status")
+    return dict.fromkeys(OPEN, 0) | {row["status"]: row["n"] for row in rows}
+
+
+def next_ready(db: Database, now: str, *, scripts_only: bool = False) -> Task | None:
+    """The most urgent task that can start."""
+    only = "AND script IS NOT NULL" if scripts_only else ""
+    return _first(db, f"WHERE {_READY} {only} ORDER BY priority, id", now, now)
+
+
+def is_ready(db: Database, task_id: int, now: str) -> bool:
+    return _first(db, f"WHERE id = ? AND {_READY}", task_id, now, now) is not None
+
+
+def next_scheduled(db: Database, now: str) -> str | None:
+    """When the next waiting task comes due."""
+    sql = "SELECT MIN(scheduled_for) FROM tasks WHERE status = 'pending' AND scheduled_for > ?"
+    return str(found) if (found := db.value(sql, now)) else None
+
+
+def expired(db: Database, now: str) -> list[Task]:
+    return _select(db, "WHERE status IN ('pending', 'blocked') AND expires_at <= ? ORDER BY expires_at", now)
+
+
+def backing_off_since(db: Database, stamp: str) -> list[Task]:
+    return _select(db, "WHERE status = 'pending' AND backing_off = 1 AND changed_at > ?", stamp)
+
+
+def open_with_source(db: Database, source: str) -> Task | None:
+    return _first(db, f"WHERE source = ? AND {_IS_OPEN}", source)
+
+
+def open_with_key(db: Database, dedup_key: str) -> Task | None:
+    return _first(db, f"WHERE dedup_key = ? AND {_IS_OPEN}", dedup_key)
+
+
+def any_with_source(db: Database, source: str) -> Task | None:
+    return _first(db, "WHERE source = ?", source)
+
+
+def last_closed_at(db: Database, source: str) -> str | None:
+    found = db.value("SELECT MAX(completed_at) FROM tasks WHERE source = ?", source)
+    return str(found) if found else None
+
+
+def children(db: Database, task_id: int) -> list[Task]:
+    return _select(db, "WHERE parent_id = ? ORDER BY id", task_id)
+
+
+def count_follow_ups(db: Database, root_id: int) -> int:
+    """How many tasks the runs of one family have added."""
+    return int(db.value("SELECT COUNT(*) FROM tasks WHERE root_id = ?", root_id))
+
+
+def set_dependencies(db: Database, task_id: int, after: Sequence[int]) -> None:
+    db.execute("DELETE FROM task_dependencies WHERE task_id = ?", task_id)
+    for after_id in after:
+        db.execute("INSERT INTO task_dependencies (task_id, after_id) VALUES (?, ?)", task_id, after_id)
+
+
+def dependencies(db: Database, task_id: int) -> list[Task]:
+    """The tasks that this one waits for."""
+    return _select(
+        db, "WHERE id IN (SELECT after_id FROM task_dependencies WHERE task_id = ?) ORDER BY id", task_id
+    )
+
+
+def dependents(db: Database, task_id: int) -> list[Task]:
+    """The tasks that wait for this one."""
+    return _select(
+        db, "WHERE id IN (SELECT task_id FROM task_dependencies WHERE after_id = ?) ORDER BY id", task_id
+    )
