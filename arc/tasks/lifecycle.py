@@ -1,0 +1,88 @@
+"""The one table of a task's transitions, and the one function that changes a status."""
+
+from arc import clock, notify
+from arc.app import App
+from arc.charts.table import TransitionTable
+from arc.errors import ArcError, NotFoundError
+from arc.store import tasks
+from arc.store.tasks import OPEN, Task
+from arc.text import keep_ends
+
+MAX_SUMMARY = 10_000
+
+_ENDINGS = {"complete": "completed", "fail": "failed", "block": "blocked", "cancel": "cancelled"}
+TASK_STATES = TransitionTable(
+    "task",
+    "pending",
+    {
+        "pending": {"claim": "claimed", **_ENDINGS},
+        "claimed": {"start": "active", "unclaim": "pending", **_ENDINGS},
+        "active": {"submit": "review", "abandon": "abandoned", "requeue": "pending", **_ENDINGS},
+        "review": {"approve": "completed", "reject": "rejected", "cancel": "cancelled"},
+        "blocked": {"answer": "pending", **_ENDINGS},
+        "failed": {"retry": "pending"},
+        "rejected": {"reopen": "pending"},
+        "abandoned": {"reopen": "pending"},
+        "completed": {},
+        "cancelled": {},
+    },
+    final=("completed", "cancelled"),
+)
+# The actions whose reason is the task's result.
+_CONCLUDING = (*_ENDINGS, "submit", "abandon")
+
+
+def get(app: App, task_id: int) -> Task:
+    task = tasks.get(app.db, task_id)
+    if task is None:
+        raise NotFoundError(f"There is no task #{task_id}; `arc tasks list --status all` lists them.")
+    return task
+
+
+def move(app: App, task_id: int, action: str, reason: str = "", **columns: object) -> Task:
+    """Take `action`, set `columns` and journal it, all or nothing. The caller has checked who may."""
+    reason = keep_ends(app.clean(reason).strip(), MAX_SUMMARY)
+    with app.db.transaction():
+        task = get(app, task_id)
+        status = TASK_STATES.next(task.status, action, f"Task #{task.id}")
+        if task.status not in OPEN:
+            _check_no_twin(app, task)
+        now = clock.stamp()
+        changes: dict[str, object] = {"completed_at": None if status in OPEN else now, "backing_off": False}
+        if action in _CONCLUDING:
+            changes["result_summary"] = reason
+        if status == "pending":
+            changes["assignee"] = None
+        if status == "active":
+            changes |= {"started_at": now, "attempt_count": task.attempt_count + 1}
+        tasks.update(app.db, task.id, {**changes, **columns, "status": status, "changed_at": now})
+        app.record("task", task.id, action, reason, from_state=task.status, to_state=status)
+        moved = get(app, task.id)
+        _tell_owner(app, task, moved)
+        if status == "pending" or status not in OPEN:
+            app.db.after_commit(app.wake)
+    return moved
+
+
+def _check_no_twin(app: App, task: Task) -> None:
+    if task.dedup_key and (twin := tasks.open_with_key(app.db, task.dedup_key)):
+        raise ArcError(
+            f"Task #{twin.id} is open for the same source ({task.source}); let it run, or cancel it first."
+        )
+
+
+def _tell_owner(app: App, before: Task, task: Task) -> None:
+    title = f"Task #{task.id} ({task.subject})"
+    if task.status == "blocked":
+        question = f"{title} is blocked: {task.result_summary}"
+        notify.alert(app, f"blocked:{task.id}", f'{question}\nAnswer with: arc tasks answer {task.id} "..."')
+    elif before.status == "blocked":
+        notify.clear(app, f"blocked:{task.id}")
+    if task.status in OPEN:
+        return
+    if task.notify and app.caller.kind != "owner":
+        notify.tell(app, f"{title} {task.status}: {task.result_summary}")
+    waiting = [f"#{other.id}" for other in tasks.dependents(app.db, task.id) if other.status in OPEN]
+    if waiting and task.status != "completed":
+        remedy = "Bring it back, or use `arc tasks update N --after ''` or `arc tasks cancel N`."
+        notify.tell(app, f"{title} is {task.status}, so {', '.join(waiting[:20])} can't start. {remedy}")

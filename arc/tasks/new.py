@@ -1,0 +1,200 @@
+"""A task as someone asks for it, and the checks that turn it into a draft fit to store."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from arc import clock
+from arc.errors import UsageError, suggestion
+from arc.settings.keys import read_flag, read_strings
+
+if TYPE_CHECKING:
+    from arc.app import App
+
+MAX_SUBJECT = 1000
+MAX_DESCRIPTION = 100_000
+MAX_COMMAND = 20_000
+MAX_NAME = 1000
+
+# Columns of the tasks table, and `after`.
+Draft = dict[str, Any]
+When = str | datetime | timedelta | None
+
+
+@dataclass
+class NewTask:
+    """What `arc tasks add` takes, as keywords.
+
+    `once` means that the source never gets a second task. `reply_to` is the one outside target
+    (an address, a pull request) that the task may answer if it is `untrusted`.
+    """
+
+    subject: str
+    _: KW_ONLY
+    description: str = ""
+    priority: int | str = 5
+    source: str | None = None
+    skills: Sequence[str] | str = ()
+    parent: int | str | None = None
+    dedup: bool = False
+    once: bool = False
+    at: When = None
+    after: Sequence[int | str] | int | str = ()
+    script: str | None = None
+    check: str | None = None
+    review: bool = False
+    model: str | None = None
+    template: str | None = None
+    untrusted: bool = False
+    reply_to: str | None = None
+    expires: When = None
+    workdir: str | os.PathLike[str] | None = None
+    notify: bool = False
+
+
+def draft(app: "App", fields: Mapping[str, Any]) -> Draft:
+    """Check those of `NewTask`'s fields that are given, and return them as they are stored."""
+    checked = {}
+    for name, value in fields.items():
+        if name not in _FIELDS:
+            raise UsageError(f"A task has no '{name}'.{suggestion(name, list(_FIELDS))}")
+        column, read = _FIELDS[name]
+        try:
+            checked[column] = read(app, value)
+        except UsageError as error:
+            raise UsageError(f"{name}: {error}") from None
+    return checked
+
+
+def parse_id(value: object) -> int:
+    digits = str(value).strip().removeprefix("#")
+    if not (digits.isascii() and digits.isdecimal() and len(digits) < 19):
+        raise UsageError(f"{str(value)[:40]!r} is not a task's number; `arc tasks` lists them.")
+    return int(digits)
+
+
+def _text(app: "App", value: object, limit: int) -> str:
+    if not isinstance(value, str | None):
+        raise UsageError(f"{repr(value)[:40]} is not text.")
+    if len(value or "") > limit:
+        raise UsageError(
+            f"it is over the limit of {limit:,} characters; put the text in a file and name that."
+        )
+    return app.clean(value or "").strip()
+
+
+def _subject(app: "App", value: object) -> str:
+    subject = " ".join(_text(app, value, MAX_SUBJECT).split())
+    if not subject:
+        raise UsageError("it is empty; say in a line what is to be done.")
+    return subject
+
+
+def _name(app: "App", value: object) -> str | None:
+    return _text(app, value, MAX_NAME) or None
+
+
+def _command(app: "App", value: object) -> str | None:
+    command = _text(app, value, MAX_COMMAND)
+    if value is not None and not command:
+        raise UsageError("it is empty; give a shell command.")
+    return command or None
+
+
+def _priority(_: "App", value: object) -> int:
+    if str(value).strip() not in map(str, range(1, 11)):
+        raise UsageError(f"{str(value)[:40]!r} is not a whole number from 1 (first) to 10 (last).")
+    return int(str(value))
+
+
+def _skills(app: "App", value: object) -> list[str]:
+    names = read_strings(value or ())
+    if not names:
+        return []
+    from arc.skills import resolve
+
+    return list(dict.fromkeys(resolve(app.home, name) for name in names))
+
+
+def _existing(app: "App", value: object) -> int | None:
+    from arc.store import tasks
+
+    if value is None:
+        return None
+    if tasks.get(app.db, task_id := parse_id(value)) is None:
+        raise UsageError(f"there is no task #{task_id}; `arc tasks list --status all` lists them.")
+    return task_id
+
+
+def _after(app: "App", value: object) -> list[int | None]:
+    listed = value if isinstance(value, list | tuple) else str(value or "").replace(",", " ").split()
+    return list(dict.fromkeys(_existing(app, str(item)) for item in listed))
+
+
+def _when(app: "App", value: object) -> str | None:
+    if value is None or value == "":
+        return None
+    if isinstance(value, timedelta):
+        return clock.stamp(clock.now() + value)
+    if isinstance(value, datetime) and value.tzinfo:
+        return clock.stamp(value.astimezone(UTC))
+    text = value.isoformat() if isinstance(value, date) else str(value)
+    return clock.stamp(clock.parse_time(text, app.settings.zone))
+
+
+def template_file(app: "App", name: str) -> Path:
+    return app.home.root / "templates" / f"{name}.md"
+
+
+def _template(app: "App", value: object) -> str | None:
+    name = (_name(app, value) or "").removeprefix("templates/").removesuffix(".md")
+    if not name:
+        return None
+    known = [path.stem for path in (app.home.root / "templates").glob("*.md")]
+    if name not in known:
+        raise UsageError(
+            f"there is no templates/{name}.md in the home; write it first.{suggestion(name, known)}"
+        )
+    return name
+
+
+def _workdir(app: "App", value: object) -> str | None:
+    if not value:
+        return None
+    folder = Path(os.path.realpath(app.home.root / os.path.expanduser(str(value))))
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder.")
+    if folder.is_relative_to(app.home.db):
+        raise UsageError("db/ holds the store and can't be a workspace.")
+    return None if folder == app.home.root else str(folder)
+
+
+def _flag(_: "App", value: object) -> bool:
+    return read_flag(value)
+
+
+_FIELDS: dict[str, tuple[str, Callable[["App", Any], object]]] = {
+    "subject": ("subject", _subject),
+    "description": ("description", lambda app, value: _text(app, value, MAX_DESCRIPTION)),
+    "priority": ("priority", _priority),
+    "source": ("source", _name),
+    "skills": ("skills", _skills),
+    "parent": ("parent_id", _existing),
+    "dedup": ("dedup", _flag),
+    "once": ("once", _flag),
+    "at": ("scheduled_for", _when),
+    "after": ("after", _after),
+    "script": ("script", _command),
+    "check": ("check_command", _command),
+    "review": ("review", _flag),
+    "model": ("model", _name),
+    "template": ("template", _template),
+    "untrusted": ("untrusted", _flag),
+    "reply_to": ("reply_to", _name),
+    "expires": ("expires_at", _when),
+    "workdir": ("workdir", _workdir),
+    "notify": ("notify", _flag),
+}

@@ -1,0 +1,28 @@
+"""Why a task has not started."""
+
+from arc import clock, pausing
+from arc.app import App
+from arc.store import tasks
+from arc.store.tasks import Task
+
+
+def why_waiting(app: App, task: Task, *, by_request: bool = False) -> str | None:
+    """None if nothing but its turn is in the way. `by_request`: the owner named it, so its time doesn't count."""
+    if task.status != "pending":
+        remedies = {"failed": "retry", "blocked": "answer", "rejected": "reopen", "abandoned": "reopen"}
+        remedy = (
+            f"; `arc tasks {remedies[task.status]} {task.id}` brings it back"
+            if task.status in remedies
+            else ""
+        )
+        return f"it is {task.status}{remedy}"
+    unmet = [each for each in tasks.dependencies(app.db, task.id) if each.status != "completed"]
+    if unmet:
+        return "it waits for " + ", ".join(f"#{each.id} ({each.status})" for each in unmet)
+    if task.scheduled_for and task.scheduled_for > clock.stamp() and not by_request:
+        return (
+            f"its next attempt is at {task.scheduled_for}"
+            if task.backing_off
+            else f"it is scheduled for {task.scheduled_for}"
+        )
+    return pausing.owner_pause(app) if task.script else pausing.why_paused(app)
