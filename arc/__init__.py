@@ -1,1 +1,52 @@
-"""Arc: a dispatcher that lets an LLM agent work unattended."""
+"""Arc: a dispatcher that lets an LLM agent work unattended.
+
+The names below are the public API of skills and sensors. Each is loaded on first use.
+"""
+
+TYPE_CHECKING = False  # Not from typing, which the idle tick must not pay for.
+if TYPE_CHECKING:
+    from typing import Any
+
+    from arc import text as text
+    from arc.errors import ArcError as ArcError
+    from arc.errors import DeniedError as DeniedError
+    from arc.errors import NotConfigured as NotConfigured
+    from arc.errors import UsageError as UsageError
+    from arc.extensions.context import Context as Context
+    from arc.http import Http as Http
+    from arc.http import HttpError as HttpError
+    from arc.http import Response as Response
+    from arc.outbox import NotSent as NotSent
+    from arc.sensing.definition import sensor as sensor
+    from arc.settings import keys as keys
+    from arc.settings.keys import Table as Table
+    from arc.store.tasks import Task as Task
+    from arc.tasks.new import NewTask as NewTask
+
+_NAMES = {
+    "ArcError": "arc.errors",
+    "DeniedError": "arc.errors",
+    "NotConfigured": "arc.errors",
+    "UsageError": "arc.errors",
+    "Context": "arc.extensions.context",
+    "Http": "arc.http",
+    "HttpError": "arc.http",
+    "Response": "arc.http",
+    "NotSent": "arc.outbox",
+    "sensor": "arc.sensing.definition",
+    "Table": "arc.settings.keys",
+    "Task": "arc.store.tasks",
+    "NewTask": "arc.tasks.new",
+}
+_MODULES = {"keys": "arc.settings.keys", "text": "arc.text"}
+__all__ = [*_NAMES, *_MODULES]
+
+
+def __getattr__(name: str) -> "Any":
+    from importlib import import_module
+
+    if name in _NAMES:
+        return getattr(import_module(_NAMES[name]), name)
+    if name in _MODULES:
+        return import_module(_MODULES[name])
+    raise AttributeError(f"module 'arc' has no attribute {name!r}")

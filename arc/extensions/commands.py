@@ -1,0 +1,62 @@
+"""Running a skill's `cli.py`, with that skill's secrets and no others."""
+
+import os
+from collections.abc import Sequence
+
+from arc import confinement, skills
+from arc.app import App
+from arc.errors import ArcError, DeniedError, UsageError
+from arc.extensions import job, provenance
+from arc.extensions.job import Job
+from arc.home import Home, bundle
+from arc.processes import MARKER_VARIABLE
+from arc.store import sensors
+from arc.tasks import lifecycle
+
+HOST = "arc.extensions.command_host"
+
+
+def run(app: App, name: str, arguments: Sequence[str]) -> int:
+    """Run the command on this process's standard streams, and return its exit code."""
+    skill = skills.resolve(app.home, name)
+    if skills.skill_file(app.home, skill, "cli.py") is None:
+        raise UsageError(
+            f"The skill {skill} has no commands (no cli.py); `arc skills show {skill}` explains it."
+        )
+    how = provenance.handling(app, [f"skills/{skill}"])
+    if how == "waiting":
+        raise ArcError(provenance.waiting_reason(f"skills/{skill}"))
+    variables = job.environment(app, how)
+    if app.caller.task_id is not None:
+        task = lifecycle.get(app, app.caller.task_id)
+        if skill not in task.skills and not (task.script and confinement.has_shell(app, task)):
+            raise DeniedError(
+                f"Task #{task.id} doesn't have the skill {skill}; add a follow-up with --skills {skill}."
+            )
+        variables = confinement.task_environment(app, task, os.environ)
+        variables[MARKER_VARIABLE] = os.environ.get(MARKER_VARIABLE, "")
+    calling = app.acting_as(app.caller._replace(skill=skill))
+    order = Job.of(calling, skill, how, sensors.get(app.db, skill).state, arguments=list(arguments))
+    if how == "trusted":
+        order = _with_secrets(app, order)
+    code = job.spawn(app, order, HOST, how, variables).wait()
+    return code if code >= 0 else 1
+
+
+def _with_secrets(app: App, order: Job) -> Job:
+    try:
+        stored = app.secrets()
+    except ArcError:
+        # A command that needs none still works; one that does meets the same error when it asks.
+        return order
+    services = _services(app, order.name) if stored else []
+    return order._replace(secrets=[[*name, value] for name, value in stored.items() if name[0] in services])
+
+
+def _services(app: App, skill: str) -> list[str]:
+    """Its own name, and those in `metadata.secrets` of a SKILL.md that the model has not written."""
+    home = app.home
+    if any(path.lower().endswith("skill.md") for path in provenance.by_model(app, [f"skills/{skill}"])):
+        home = Home(bundle())
+    declared = skills.load(home, skill).metadata.get("secrets", "") if skill in skills.folders(home) else ""
+    return [skill, *declared.replace(",", " ").split()]
