@@ -1,0 +1,1 @@
+"""The dispatcher. `cycle` is the place to start reading."""

@@ -1,0 +1,76 @@
+"""Whether the skills and sensors that a run changed still load."""
+
+import subprocess
+
+from arc import skills
+from arc.app import App
+from arc.extensions import commands, job, provenance
+from arc.extensions.job import Job
+from arc.sensing import discovery, results
+from arc.sensing.commands import try_out
+from arc.text import decode, one_line
+
+
+def unit_of(path: str) -> str:
+    """The skill's folder, or the sensor's file, that `path` belongs to."""
+    return "/".join(path.split("/")[:2])
+
+
+def find(app: App, paths: list[str]) -> dict[str, str]:
+    """The units among `paths` that are broken, each with the reason."""
+    units = {unit_of(path) for path in paths if path.startswith(("skills/", "sensors/"))}
+    broken = {unit: why for unit in sorted(units) if (why := _static_fault(app, unit, paths))}
+    sensors = [sensor for sensor in discovery.discover(app) if set(sensor.units) & units] if units else []
+    for attempt in try_out(app, sensors, "inspect") if sensors else ():
+        result = results.judge(app, attempt)[0]
+        if result.result == "failed":
+            broken = dict.fromkeys(set(attempt.sensor.units) & units, result.error or "") | broken
+    for unit in units - set(broken):
+        if unit.startswith("skills/") and (why := _command_fault(app, unit.removeprefix("skills/"))):
+            broken[unit] = why
+    return broken
+
+
+def _static_fault(app: App, unit: str, paths: list[str]) -> str | None:
+    """What can be seen without running anything, which is all that is seen of code that must wait."""
+    place = app.home.root / unit
+    if unit.startswith("sensors/") and unit.endswith(".py") and place.is_file():
+        try:
+            compile(decode(place.read_bytes()), unit, "exec")
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            return f"{type(error).__name__}: {error}"
+    touched = [
+        path for path in paths if unit_of(path) == unit and path.lower().endswith((".py", "/skill.md"))
+    ]
+    if (
+        unit.startswith("skills/")
+        and touched
+        and place.name in skills.folders(app.home)
+        and any(place.glob("*"))
+    ):
+        return next(
+            (each.message for each in skills.check(app.home, place.name) if each.level == "error"), None
+        )
+    return None
+
+
+def _command_fault(app: App, skill: str) -> str | None:
+    if not (app.home.root / "skills" / skill).is_dir() or not skills.skill_file(app.home, skill, "cli.py"):
+        return None
+    how = provenance.handling(app, [f"skills/{skill}"])
+    if how == "waiting":
+        return None
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with job.spawn(
+        app, Job.of(app, skill, how, {}), commands.HOST, how, job.environment(app, how), **streams
+    ) as process:
+        try:
+            errors = process.communicate(timeout=app.settings.sensors.timeout)[1]
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return "cli.py does not finish loading"
+    return (
+        one_line(errors.decode(errors="replace")[-500:], 500) or "cli.py exits"
+        if process.returncode
+        else None
+    )

@@ -1,0 +1,64 @@
+"""One dispatcher at a time. The operating system's lock decides; db/dispatch-lock.json only tells who holds it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from arc import clock, processes
+from arc.errors import ArcError
+from arc.home import Home
+
+
+class Lock:
+    def __init__(self, home: Home) -> None:
+        self._note = home.lock_note
+        self._holder = {"pid": os.getpid(), "process": processes.identity(), "started_at": clock.stamp()}
+
+    def announce(self, task_id: int | None) -> None:
+        scratch = self._note.with_suffix(".tmp")
+        scratch.write_text(json.dumps({**self._holder, "task_id": task_id}))
+        scratch.replace(self._note)
+
+
+@contextmanager
+def acquire(home: Home) -> Iterator[Lock | None]:
+    """Gives None if another dispatcher holds the lock. Any other trouble is an error, never "busy"."""
+    import filelock
+
+    guard = filelock.FileLock(home.db / "dispatch.lock", blocking=False)
+    try:
+        guard.acquire()
+    except filelock.Timeout:
+        yield None
+        return
+    except (OSError, NotImplementedError) as error:
+        raise _broken(home, error) from error
+    try:
+        lock = Lock(home)
+        try:
+            lock.announce(None)
+        except OSError as error:
+            raise _broken(home, error) from error
+        yield lock
+    finally:
+        with suppress(OSError):
+            home.lock_note.unlink()
+        guard.release()
+
+
+def _broken(home: Home, error: Exception) -> ArcError:
+    return ArcError(
+        f"The dispatch lock can't be taken: {error}. Check that {home.db} is writable, on a local disk "
+        "with room, and that dispatch.lock and dispatch-lock.json there are plain files."
+    )
+
+
+def holder(home: Home) -> dict[str, Any] | None:
+    """The note of the live dispatcher, if there is one."""
+    try:
+        note = json.loads(home.lock_note.read_bytes())
+        return dict(note) if processes.is_alive(note["process"]) else None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None

@@ -1,0 +1,191 @@
+"""Running a task on a back end, under the loop watch and the budgets."""
+
+import json
+import os
+import sys
+import time
+from dataclasses import asdict
+
+from arc import backends, confinement, pausing, sandbox
+from arc.backends.events import End, Event, Pulse, Text, ToolCall, ToolResult, Usage, from_record, to_record
+from arc.backends.request import Access, Request
+from arc.dispatch import prompt
+from arc.dispatch.child import Child
+from arc.dispatch.choosing import Choice
+from arc.dispatch.meter import Meter
+from arc.dispatch.run import Ending, Run
+from arc.shell import describe_exit
+from arc.store import cycles, journal
+from arc.text import one_line
+from arc.transcripts import describe
+from arc.watch import Halt, LoopWatch
+
+# At a cap, a reply that has been paid for may still turn out to be the last. It gets this long to say so.
+GRACE_SECONDS = 2.0
+GRACE_EVENTS = 4
+SAVE_SECONDS = 5.0
+RECENT_STEPS = 8
+_DELEGATING = ("> subagent ", "> Agent ")
+
+
+def run_model(run: Run, choice: Choice) -> Ending:
+    request = _request(run, choice)
+    orders = json.dumps({"backend": choice.backend, "request": asdict(request)}).encode() + b"\n"
+    keys = confinement.select(os.environ, backends.load(choice.backend).ENVIRONMENT)
+    words = [sys.executable, "-P", "-m", "arc.backends.runner"]
+    with Child(run, words, {**keys, **run.environment}, orders) as child:
+        supervisor = _Supervisor(run, child, Meter(run, choice.settings.price))
+        ending = supervisor.follow()
+    return supervisor.conclude(ending)
+
+
+def _request(run: Run, choice: Choice) -> Request:
+    app, task = run.app, run.task
+    built = prompt.build(app, task, context_tokens=choice.context_tokens, compact=choice.compact)
+    run.note({"type": "prompt", "text": built.task, "parts": built.sizes()})
+    if cut := [part.name for part in built.parts if part.cut]:
+        app.record(
+            "task",
+            task.id,
+            "cut",
+            f"To fit {built.budget} tokens, the prompt left out some of: {', '.join(cut)}",
+        )
+    for folder in (*confinement.writable_folders(app, task), confinement.PROPOSALS):
+        if not os.path.lexists(app.home.root / folder):
+            (app.home.root / folder).mkdir(parents=True)
+    reach = confinement.reach(app, task)
+    reach = reach._replace(writable=sandbox.real_writable(reach.writable, reach.readable))
+    shell = (
+        confinement.sandbox_words(app, task, run.environment) if confinement.has_shell(app, task) else None
+    )
+    return Request(
+        task_id=task.id,
+        system=built.system,
+        task=built.task,
+        access=Access(workspace=str(confinement.workspace(app, task)), shell=shell, **reach._asdict()),
+        tool_environment=run.environment,
+        model=run.cycle.model,
+        base_url=choice.settings.base_url,
+        context_tokens=choice.context_tokens,
+        reply_tokens=choice.settings.reply_tokens,
+        # With the owner's own price, the back end's idea of the cost is not ours.
+        max_usd=None if choice.settings.price else pausing.task_allowance(app, task),
+    )
+
+
+class _Supervisor:
+    def __init__(self, run: Run, child: Child, meter: Meter) -> None:
+        self.run, self.child, self.meter = run, child, meter
+        self.watch = LoopWatch(run.app.settings.watch, now=time.monotonic())
+        self.watch.begin(time.monotonic())
+        self.open_calls: dict[str, str] = {}
+        self.denied: set[str] = set()
+        self.recent: list[str] = []
+        self.last_text = ""
+        self.declarations_seen = 0
+        self.saved = time.monotonic()
+        # The budget that was reached, when, and how many events have come since.
+        self.capped: tuple[Ending, float, int] | None = None
+
+    def follow(self) -> Ending:
+        unfinished = b""
+        for data in self.child.output():
+            *lines, unfinished = (unfinished + data).split(b"\n")
+            for line in lines:
+                if ending := self._handle(from_record(json.loads(line))):
+                    return ending
+                self.child.send(b"\n")
+            if ending := self.child.guard() or self._check():
+                return ending
+        last_words = one_line(self.child.stderr.decode(errors="replace")[-500:], 500)
+        return Ending(
+            "cut_off", f"The back end {describe_exit(self.child.process.returncode)} mid-run. {last_words}"
+        )
+
+    def _handle(self, event: Event) -> Ending | None:
+        if isinstance(event, Pulse):
+            if event.note:
+                self.run.observer(to_record(event))
+            return None
+        record = self.run.note(to_record(event))
+        if line := describe(record, 200):
+            self.recent = [*self.recent[1 - RECENT_STEPS :], line]
+        self.run.answered |= isinstance(event, Text | ToolCall)
+        if isinstance(event, End):
+            return Ending(event.outcome, record["text"], (), event.outage, event.resume_at)
+        if isinstance(event, Usage):
+            over = self.meter.add(event)
+            self.capped = (self.capped or (over, time.monotonic(), 0)) if over else None
+        halt = self._watch(event, record)
+        return _halted(halt) if halt else self._enforce_cap(event)
+
+    def _watch(self, event: Event, record: dict[str, object]) -> Halt | None:
+        now = time.monotonic()
+        if isinstance(event, Text):
+            self.last_text = str(record["text"])
+            return self.watch.message(self.last_text, now)
+        if isinstance(event, ToolCall):
+            self.run.steps += 1
+            self.open_calls[event.id] = self.recent[-1]
+            self.watch.tool_call(event.id, event.name, self.run.app.masker.mask_data(event.input), now)
+        elif isinstance(event, ToolResult):
+            call = self.open_calls.pop(event.id, None)
+            if event.denied and event.id not in self.denied:
+                self.denied.add(event.id)
+                self.run.denials = [*self.run.denials[-9:], (call or self.recent[-1]).strip("> ")]
+            self._hear_declarations(now)
+            return self.watch.tool_result(event.id, self.run.app.masker.mask(event.output), event.ok, now)
+        return None
+
+    def _enforce_cap(self, event: Event) -> Ending | None:
+        if self.capped is None:
+            return None
+        ending, since, events = self.capped
+        self.capped = ending, since, events + (not isinstance(event, ToolCall))
+        # After a tool's result comes the next request, which would cost more.
+        return ending if isinstance(event, ToolResult) or events >= GRACE_EVENTS else None
+
+    def _hear_declarations(self, now: float) -> None:
+        for entry in journal.about(self.run.app.db, "cycle", self.run.cycle.id, self.declarations_seen):
+            self.declarations_seen = entry.id
+            if entry.action == "phase":
+                self.watch.phase(entry.reason or "", now)
+            elif entry.action == "wait" and self.watch.wait(entry.data["seconds"], now):
+                self.child.excuse_silence(entry.data["seconds"])
+
+    def _check(self) -> Ending | None:
+        now = time.monotonic()
+        if self.capped and now - self.capped[1] > GRACE_SECONDS:
+            return self.capped[0]
+        self._hear_declarations(now)
+        if now - self.saved > SAVE_SECONDS:
+            self.saved = now
+            cycles.update(
+                self.run.app.db, self.run.cycle.id, steps=self.run.steps, watch=self.watch.snapshot()
+            )
+        # A subagent's call stays open for as long as its own steps go on.
+        if any(line.startswith(_DELEGATING) for line in self.open_calls.values()):
+            return None
+        halt = self.watch.overdue(self.run.app.settings.dispatch.tool_timeout, now)
+        return _halted(halt) if halt else None
+
+    def conclude(self, ending: Ending) -> Ending:
+        """A back end's "finished" counts only if something was really said or done."""
+        run = self.run
+        self.watch.finish(time.monotonic())
+        run.watch = self.watch.snapshot()
+        if ending.outcome == "finished":
+            ending = ending._replace(text=ending.text.strip() or self.last_text)
+            if self.denied and len(self.denied) >= run.steps:
+                ending = Ending("denied", f"Every tool that it tried was denied: {'; '.join(run.denials)}")
+            elif not ending.text and not run.steps:
+                ending = Ending("cut_off", "The model said nothing")
+        return (
+            ending
+            if ending.evidence or ending.outcome == "finished"
+            else ending._replace(evidence=tuple(self.recent))
+        )
+
+
+def _halted(halt: Halt) -> Ending:
+    return Ending("halted", f"HALTED: {halt.reason}", tuple(halt.evidence))

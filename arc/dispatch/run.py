@@ -1,0 +1,49 @@
+"""A run under way, and the ways it can end."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from arc import transcripts
+from arc.app import App
+from arc.store.cycles import Cycle
+from arc.store.tasks import Task
+
+Observer = Callable[[dict[str, Any]], None]
+
+
+class Ending(NamedTuple):
+    """`outcome` is a back end's (finished, error, cut_off, over_budget, outage), or the dispatcher's:
+
+    halted (by the loop watch or a limit), denied (every tool was), check_failed, day_over_budget,
+    stopped (someone else closed the task), interrupted (by a signal) or crashed.
+    """
+
+    outcome: str
+    text: str = ""
+    evidence: tuple[str, ...] = ()
+    outage: str | None = None
+    resume_at: str | None = None
+
+
+@dataclass
+class Run:
+    app: App
+    task: Task
+    cycle: Cycle
+    environment: dict[str, str]
+    # Set when the dispatcher is told to stop.
+    stop: threading.Event
+    observer: Observer
+    steps: int = 0
+    watch: dict[str, Any] | None = None
+    denials: list[str] = field(default_factory=list)
+    # Whether the model said or did anything, which shows that the provider works.
+    answered: bool = False
+
+    def note(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Add to the transcript and show it. Returns the record with secrets masked."""
+        stored = transcripts.append(self.app, self.cycle.id, record)
+        self.observer(stored)
+        return stored

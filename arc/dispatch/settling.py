@@ -1,0 +1,54 @@
+"""Winding a run up: its result, its cycle and its changes are stored in one transaction, and then committed."""
+
+from arc import clock, processes, sandbox
+from arc.app import App
+from arc.changes import applying
+from arc.dispatch import files, verdict
+from arc.dispatch.run import Ending
+from arc.extensions import provenance
+from arc.store import cycles
+from arc.store.cycles import Cycle
+from arc.store.tasks import Task
+from arc.tasks import lifecycle
+from arc.text import keep_ends
+
+
+def settle(app: App, cycle: Cycle, ending: Ending, **columns: object) -> Task:
+    """`columns` are further facts of the cycle."""
+    found = files.harvest(app, lifecycle.get(app, cycle.task_id), cycle)
+    with app.db.transaction():
+        task = verdict.judge(app, cycle.task_id, ending)
+        reason = app.clean(keep_ends(ending.text, 4000))
+        ended = {"ended_at": clock.stamp(), "outcome": ending.outcome, "reason": reason, "baseline": None}
+        cycles.update(
+            app.db, cycle.id, **ended, evidence=[app.clean(line) for line in ending.evidence], **columns
+        )
+        app.record("cycle", cycle.id, "end", reason, to_state=ending.outcome, data={"task_id": task.id})
+        files.store(app, task, cycle, found)
+    files.clear_proposals(app)
+    applying.apply_owed(app)
+    _report_waiting_code(app, task, found.code)
+    return task
+
+
+def _report_waiting_code(app: App, task: Task, paths: list[str]) -> None:
+    from arc import notify
+
+    code = [path for path in paths if provenance.is_code(path)]
+    if code and not sandbox.available():
+        for unit in sorted({"/".join(path.split("/")[:2]) for path in code}):
+            if provenance.handling(app, [unit]) == "waiting":
+                notify.tell(app, f"Task #{task.id}: {provenance.waiting_reason(unit)}")
+
+
+def recover(app: App) -> list[Task]:
+    """Wind up the runs of dispatchers that died. Call with the lock held, before anything new starts."""
+    recovered = []
+    for cycle in cycles.unfinished(app.db):
+        ended = processes.Family(cycle.marker or "", cycle.leader).end()
+        orphans = f"; {ended} of its processes were still running, and were ended" if ended else ""
+        recovered.append(
+            settle(app, cycle, Ending("crashed", f"The dispatcher crashed during this run{orphans}"))
+        )
+    applying.apply_owed(app)
+    return recovered
