@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from arc.cli.watch import watch
+from arc.cli.commands.watch import command as watch
 from arc.errors import UsageError
 from arc.watch.replay import replay
 from tests.support.programs import shared

@@ -13,12 +13,17 @@ from arc.watch.replay import replay
 MAX_FILE_BYTES = 256 * 2**20
 
 
-@click.group()
-def watch() -> None:
-    """Try the loop watch on recorded runs."""
+@click.group("watch")
+def command() -> None:
+    """Try the loop watch on recorded runs.
+
+    \b
+    Example:
+      arc watch replay run.jsonl
+    """
 
 
-@watch.command("replay")
+@command.command("replay")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON array.")
 def replay_files(files: tuple[str, ...], as_json: bool) -> None:

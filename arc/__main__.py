@@ -1,0 +1,3 @@
+from arc.entry import main
+
+main()

@@ -1,0 +1,115 @@
+"""`arc changes`."""
+
+import click
+
+from arc.app import App
+from arc.changes import deciding
+from arc.cli import output
+from arc.cli.common import DefaultGroup, json_option, task_argument, with_app
+from arc.cli.output import report, say, say_json
+from arc.extensions import provenance
+from arc.store import changesets
+from arc.tasks import lifecycle
+
+
+@click.group("changes", cls=DefaultGroup, default="list")
+def command() -> None:
+    """Decide on changes that are held on a branch, and on code that the model wrote.
+
+    \b
+    Example:
+      arc changes
+    """
+
+
+@command.command("list")
+@json_option
+@with_app
+def list_changes(app: App, as_json: bool) -> None:
+    """List what is held, and the model's code.
+
+    \b
+    Example:
+      arc changes list --json
+    """
+    held = changesets.in_state(app.db, "held")
+    code = [
+        path
+        for path in changesets.model_code(app.db)
+        if provenance.is_code(path) and (app.home.root / path).exists()
+    ]
+    if as_json:
+        say_json(
+            [*(each.to_json() for each in held), *({"state": "model_code", "paths": [path]} for path in code)]
+        )
+        return
+    rows = [
+        (f"#{each.task_id}", each.hold, output.ago(each.created_at), each.branch, ", ".join(each.paths))
+        for each in held
+    ]
+    output.table(("TASK", "WHY", "SINCE", "BRANCH", "FILES"), rows, "No changes are held.")
+    if code:
+        say(f"The model's code, which gets no secrets until you trust it: {', '.join(sorted(code))}")
+
+
+@command.command()
+@task_argument
+@json_option
+@with_app
+def show(app: App, task_id: int, as_json: bool) -> None:
+    """Show the diff of all that a task changed, committed or held.
+
+    \b
+    Example:
+      arc changes show 12
+    """
+    found = changesets.of_task(app.db, lifecycle.get(app, task_id).id)
+    shown = [{**each.to_json(), "diff": deciding.diff(app, each)} for each in found]
+    parts = [f"{each['state']} {each['branch'] or each['sha'] or ''}\n{each['diff']}" for each in shown]
+    report(as_json, shown, "\n".join(parts).rstrip() or f"Task #{task_id} changed no files.")
+
+
+@command.command()
+@task_argument
+@json_option
+@with_app
+def approve(app: App, task_id: int, as_json: bool) -> None:
+    """Merge a task's held changes.
+
+    \b
+    Example:
+      arc changes approve 12
+    """
+    paths = [path for each in deciding.approve(app, task_id) for path in each.paths]
+    report(as_json, {"task_id": task_id, "paths": paths}, f"Merged: {', '.join(paths)}")
+
+
+@command.command()
+@task_argument
+@click.option("--reason", default="")
+@json_option
+@with_app
+def reject(app: App, task_id: int, reason: str, as_json: bool) -> None:
+    """Leave a task's held changes out. Their branch stays.
+
+    \b
+    Example:
+      arc changes reject 12
+    """
+    paths = [path for each in deciding.reject(app, task_id, reason) for path in each.paths]
+    report(as_json, {"task_id": task_id, "paths": paths}, f"Rejected: {', '.join(paths)}")
+
+
+@command.command()
+@click.argument("path")
+@json_option
+@with_app
+def trust(app: App, path: str, as_json: bool) -> None:
+    """Run the model's code at PATH, in the home, as your own: outside the sandbox, and with secrets.
+
+    \b
+    Example:
+      arc changes trust sensors/prices.py
+    """
+    paths = provenance.trust(app, path)
+    report(as_json, {"paths": paths}, f"Trusted, until the model changes it again: {', '.join(paths)}")

@@ -1,0 +1,23 @@
+"""`arc pause`."""
+
+import click
+
+from arc import pausing
+from arc.app import App
+from arc.cli.common import json_option, with_app
+from arc.cli.output import report
+
+
+@click.command("pause")
+@click.option("--reason", default="")
+@json_option
+@with_app
+def command(app: App, reason: str, as_json: bool) -> None:
+    """Start no more tasks. Sensors go on queueing, and a run under way finishes.
+
+    \b
+    Example:
+      arc pause --reason "Moving house"
+    """
+    pausing.pause(app, reason)
+    report(as_json, {"paused": pausing.why_paused(app)}, "Paused; `arc resume` goes on.")

@@ -1,0 +1,47 @@
+"""`arc run`."""
+
+import click
+
+from arc import pausing
+from arc.app import App
+from arc.cli import live
+from arc.cli.common import json_option, task_id_from, with_app
+from arc.cli.output import say, say_json
+from arc.errors import UsageError
+from arc.operations import tick
+
+
+@click.command("run")
+@click.argument("subject", required=False)
+@click.option("--id", "id_flag", metavar="N", help="Run that task.")
+@click.option("--drain", is_flag=True, help="Go on until nothing can run.")
+@json_option
+@with_app
+def command(app: App, subject: str | None, id_flag: str | None, drain: bool, as_json: bool) -> int:
+    """Run the most urgent task; or add the task SUBJECT and run it.
+
+    \b
+    Example:
+      arc run "Write three tips on sleep to memory/tips.md"
+    """
+    if (subject is not None) + (id_flag is not None) + drain > 1:
+        raise UsageError("Give one of SUBJECT, --id and --drain.")
+    task_id = None
+    if id_flag is not None or (subject or "").removeprefix("#").isdecimal():
+        task_id = task_id_from(subject, id_flag)
+    elif subject is not None:
+        from arc.tasks.adding import add
+        from arc.tasks.new import NewTask
+
+        task = add(app, NewTask(subject)).task
+        say(f"Created task #{task.id}: {task.subject}", err=as_json)
+        task_id = task.id
+    dispatched = tick.dispatch(app, drain=drain, task_id=task_id, observer=live.Live(app, quiet=as_json))
+    if as_json:
+        say_json(live.dispatch_json(dispatched))
+    elif dispatched.locked_out:
+        say("Another dispatcher is at work; `arc status` shows on what.")
+    elif not dispatched.runs:
+        paused = pausing.why_paused(app)
+        say(f"Nothing can run: {paused}." if paused else "Nothing to do.")
+    return live.conclude(dispatched, as_json=as_json)

@@ -1,0 +1,22 @@
+"""`arc serve`."""
+
+import click
+
+from arc.app import App
+from arc.cli.common import with_app
+from arc.cli.live import Live
+from arc.cli.output import say
+from arc.operations.serve import Server
+
+
+@click.command("serve")
+@with_app
+def command(app: App) -> None:
+    """Tick as a resident process, for a machine with no timer. A new task starts at once.
+
+    \b
+    Example:
+      arc serve
+    """
+    server = Server(app, Live(app), lambda error: say(f"Error: {error}", err=True))
+    server.serve(lambda: say(f"Serving {app.home.root}; Ctrl-C stops it."))

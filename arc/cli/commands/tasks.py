@@ -1,0 +1,277 @@
+"""`arc tasks`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from arc import clock
+from arc.app import App
+from arc.cli import output
+from arc.cli.common import DefaultGroup, json_option, task_argument, task_id_from, with_app
+from arc.cli.output import report, say, say_json
+from arc.errors import UsageError
+from arc.store.tasks import Task
+from arc.tasks import adding, commands
+from arc.tasks.new import NewTask
+from arc.text import one_line
+
+FOR_RUNS = True
+
+# Each flag of `add` and `update`: its value's name (None for a switch), and its help.
+_TASK_FLAGS = {
+    "subject": ("TEXT", "What is to be done, in a line."),
+    "description": ("TEXT", "The details."),
+    "priority": ("1-10", "1 runs first; the default is 5."),
+    "source": ("KEY", "Where it comes from; the key for --dedup."),
+    "skills": ("A,B", "Skills whose SKILL.md goes into the prompt."),
+    "parent": ("N", "The task that it follows from."),
+    "dedup": (None, "Add nothing if an open task has this source."),
+    "at": ("TIME|DURATION", "Not before then."),
+    "after": ("N,M", "Not before those tasks are completed."),
+    "script": ("CMD", "Run this shell command, with no model."),
+    "check": ("CMD", "It counts as done only if this exits with 0."),
+    "review": (None, "Hold its changes on a branch until it is approved."),
+    "model": ("NAME", "Another model than model.name."),
+    "template": ("NAME", "Add templates/NAME.md to the prompt."),
+    "untrusted": (None, "It holds text from outside."),
+    "expires": ("TIME|DURATION", "Cancel it if it has not started by then."),
+    "workdir": ("DIR", "Its workspace, if not the home."),
+    "notify": (None, "Send the owner the result."),
+}
+
+
+def task_flags(function: Callable[..., Any]) -> Callable[..., Any]:
+    for name, (metavar, text) in reversed(_TASK_FLAGS.items()):
+        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"is_flag": True, "default": None}
+        function = click.option(f"--{name}", help=text, **kind)(function)
+    return function
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    import os
+
+    given = {name: value for name, value in flags.items() if value is not None}
+    if given.get("workdir"):
+        given["workdir"] = os.path.abspath(os.path.expanduser(given["workdir"]))
+    return given
+
+
+def _done(app: App, as_json: bool, task: Task, text: str) -> None:
+    report(as_json, commands.as_seen(app, task).to_json(), text)
+
+
+@click.group("tasks", cls=DefaultGroup, default="list")
+def command() -> None:
+    """Add, list and steer tasks. With no subcommand, list them.
+
+    \b
+    Example:
+      arc tasks --status all
+    """
+
+
+@command.command()
+@task_flags
+@json_option
+@with_app
+def add(app: App, as_json: bool, **flags: Any) -> None:
+    """Queue a task.
+
+    \b
+    Example:
+      arc tasks add --subject "Summarise this week" --priority 3 --at 2h
+    """
+    if flags["subject"] is None:
+        raise UsageError('Give --subject "what is to be done".')
+    task, created = adding.add(app, NewTask(**_given(flags)))
+    task = commands.as_seen(app, task)
+    text = (
+        f"Created task #{task.id}: {task.subject}"
+        if created
+        else f"Task #{task.id} is open already: {task.subject}"
+    )
+    report(as_json, {**task.to_json(), "created": created}, text)
+
+
+@command.command("list")
+@click.option("--status", metavar="STATUS|all", help="Default: the open ones.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="How many; 20 by default."
+)
+@json_option
+@with_app
+def list_tasks(app: App, status: str | None, limit: int, as_json: bool) -> None:
+    """List open tasks in dispatch order, or closed ones newest first.
+
+    \b
+    Example:
+      arc tasks list --status failed --limit 5
+    """
+    found = [commands.as_seen(app, task) for task in commands.listing(app, status, limit)]
+    if as_json:
+        say_json([task.to_json() for task in found])
+        return
+    rows = [
+        (f"#{task.id}", task.priority, task.status, _when(task), one_line(task.source, 30), task.subject)
+        for task in found
+    ]
+    output.table(("TASK", "PRI", "STATUS", "WHEN", "SOURCE", "SUBJECT"), rows, "No tasks.")
+
+
+def _when(task: Task) -> str:
+    waits = task.status == "pending" and (task.scheduled_for or "") > clock.stamp()
+    return output.ago(task.scheduled_for if waits and task.scheduled_for else task.changed_at)
+
+
+@command.command()
+@task_argument
+@json_option
+@with_app
+def show(app: App, task_id: int, as_json: bool) -> None:
+    """Show one task.
+
+    \b
+    Example:
+      arc tasks show 12
+    """
+    shown = commands.details(app, task_id)
+    if as_json:
+        say_json(shown)
+        return
+    say(f"Task #{task_id}: {shown.pop('subject')}")
+    shown["cost_usd"] = output.money(shown["cost_usd"])
+    for name, value in shown.items():
+        if value and name != "id":
+            text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+            say(f"  {name + ':':<16}" + text.replace("\n", "\n" + " " * 18))
+
+
+@command.command()
+@task_argument
+@task_flags
+@json_option
+@with_app
+def update(app: App, task_id: int, as_json: bool, **flags: Any) -> None:
+    """Change a task; takes the flags of `add`.
+
+    \b
+    Example:
+      arc tasks update 12 --priority 1
+    """
+    _done(app, as_json, adding.update(app, task_id, _given(flags)), f"Updated task #{task_id}")
+
+
+@command.command()
+@task_argument
+@click.option("--status", required=True, metavar="completed|failed|blocked")
+@click.option("--summary", required=True, help="What was done; for blocked, the question.")
+@json_option
+@with_app
+def close(app: App, task_id: int, status: str, summary: str, as_json: bool) -> None:
+    """Close a task.
+
+    \b
+    Example:
+      arc tasks close 12 --status completed --summary "Sent the report"
+    """
+    task = commands.close(app, task_id, status, summary)
+    text = (
+        f"Submitted task #{task.id} for review"
+        if task.status == "review"
+        else f"Closed task #{task.id} as {task.status}"
+    )
+    _done(app, as_json, task, text)
+
+
+@command.command()
+@task_argument
+@json_option
+@with_app
+def retry(app: App, task_id: int, as_json: bool) -> None:
+    """Put a failed task back in the queue.
+
+    \b
+    Example:
+      arc tasks retry 12
+    """
+    _done(app, as_json, commands.retry(app, task_id), f"Task #{task_id} is pending again")
+
+
+@command.command()
+@task_argument
+@click.option("--reason", default="")
+@json_option
+@with_app
+def cancel(app: App, task_id: int, reason: str, as_json: bool) -> None:
+    """Cancel a task, and stop it if it is running.
+
+    \b
+    Example:
+      arc tasks cancel 12 --reason "No longer needed"
+    """
+    _done(app, as_json, commands.cancel(app, task_id, reason), f"Cancelled task #{task_id}")
+
+
+@command.command()
+@task_argument
+@click.option("--at", required=True, metavar="TIME|DURATION")
+@click.option("--reason", default="")
+@json_option
+@with_app
+def defer(app: App, task_id: int, at: str, reason: str, as_json: bool) -> None:
+    """Put a task off, at no cost in attempts.
+
+    \b
+    Example:
+      arc tasks defer 12 --at 6h
+    """
+    task = commands.defer(app, task_id, at, reason)
+    _done(app, as_json, task, f"Deferred task #{task_id} until {task.scheduled_for}")
+
+
+@command.command()
+@click.argument("words", metavar="N TEXT", nargs=-1, required=True)
+@click.option("--id", "id_flag", metavar="N", help="The task, instead of the bare N.")
+@json_option
+@with_app
+def answer(app: App, words: tuple[str, ...], id_flag: str | None, as_json: bool) -> None:
+    """Answer a blocked task, which resumes with the answer in its prompt.
+
+    \b
+    Example:
+      arc tasks answer 12 "Yes, use the second address"
+    """
+    task_id = task_id_from(None if id_flag else words[0], id_flag)
+    task = commands.answer(app, task_id, " ".join(words if id_flag else words[1:]))
+    _done(app, as_json, task, f"Task #{task_id} is pending again, with your answer")
+
+
+@command.command()
+@click.argument("name")
+@with_app
+def phase(app: App, name: str) -> None:
+    """In a run: tell the loop watch that a new phase begins.
+
+    \b
+    Example:
+      arc tasks phase testing
+    """
+    commands.declare_phase(app, name)
+    say("A new phase has begun.")
+
+
+@command.command()
+@click.argument("duration")
+@with_app
+def wait(app: App, duration: str) -> None:
+    """In a run: tell the loop watch that you will poll for this long.
+
+    \b
+    Example:
+      arc tasks wait 10m
+    """
+    seconds = clock.format_duration(commands.declare_wait(app, duration))
+    say(
+        f"You may wait and poll for {seconds}; after {app.settings.watch.max_waits} waits with no progress, no more."
+    )

@@ -1,0 +1,28 @@
+"""`arc tick`."""
+
+import click
+
+from arc.app import App
+from arc.cli import live
+from arc.cli.common import json_option, with_app
+from arc.cli.output import say_json
+from arc.operations import tick
+
+
+@click.command("tick")
+@json_option
+@with_app
+def command(app: App, as_json: bool) -> int:
+    """Run due sensors and timers, then every task that can run. Silent when idle.
+
+    \b
+    Example, in a crontab:
+      * * * * * arc --home ~/my-agent tick
+    """
+    results = tick.sense(app)
+    if not as_json:
+        live.show_sensing(results)
+    dispatched = tick.dispatch(app, drain=True, observer=live.Live(app, quiet=as_json))
+    if as_json:
+        say_json({"sensors": [result._asdict() for result in results], **live.dispatch_json(dispatched)})
+    return live.conclude(dispatched, as_json=as_json)

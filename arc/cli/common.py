@@ -1,0 +1,108 @@
+"""What the commands share: finding the home, `--json`, and a task's id."""
+
+import functools
+import os
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from arc.caller import CYCLE_VARIABLE
+from arc.errors import DeniedError, UsageError
+
+if TYPE_CHECKING:
+    from arc.app import App
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _remember_home(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value is None:
+        return
+    if CYCLE_VARIABLE in os.environ and os.path.realpath(value) != os.environ.get("ARC_HOME"):
+        raise DeniedError("A run works in its own home; leave out --home.")
+    ctx.meta["home"] = value
+
+
+def home_option(function: F, hidden: bool = False) -> F:
+    text = "The agent's folder. Default: ARC_HOME, else the nearest folder upward with an arc.toml."
+    options: dict[str, Any] = {
+        "metavar": "DIR",
+        "expose_value": False,
+        "callback": _remember_home,
+        "hidden": hidden,
+    }
+    return click.option("--home", help=text, **options)(function)
+
+
+def json_option(function: F) -> F:
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")(function)
+
+
+def given_home() -> str | None:
+    return click.get_current_context().meta.get("home")
+
+
+def with_app(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Pass the open home as the first argument, and afterwards send the alerts that the command raised."""
+
+    @functools.wraps(function)
+    def command(*args: Any, **kwargs: Any) -> Any:
+        from arc.app import App
+
+        app = App.open(given_home())
+        with closing(app.db):
+            try:
+                return function(app, *args, **kwargs)
+            finally:
+                _deliver(app)
+
+    return home_option(command, hidden=True)
+
+
+def _deliver(app: "App") -> None:
+    """A run's are left to the dispatcher, which outlives it."""
+    from arc.store import notices
+
+    wanted = app.settings.notify.urls or app.settings.notify.command
+    if wanted and app.db.has_written and app.caller.kind != "run" and notices.unsent(app.db):
+        from arc.notify import delivery
+
+        delivery.deliver(app)
+
+
+def task_argument(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`N` or `--id N`, passed as `task_id`. In a run, neither means its own task."""
+
+    @functools.wraps(function)
+    def command(*args: Any, number: str | None, id_flag: str | None, **kwargs: Any) -> Any:
+        return function(*args, task_id=task_id_from(number, id_flag), **kwargs)
+
+    with_flag = click.option("--id", "id_flag", metavar="N", help="The task, instead of the bare N.")(command)
+    return click.argument("number", metavar="N", required=False)(with_flag)
+
+
+def task_id_from(number: str | None, id_flag: str | None) -> int:
+    from arc.tasks.new import parse_id
+
+    ids = {parse_id(each) for each in (number, id_flag) if each is not None}
+    if not ids and CYCLE_VARIABLE in os.environ and (own := os.environ.get("ARC_TASK_ID")):
+        return parse_id(own)
+    if len(ids) != 1:
+        raise UsageError("Name one task by its number, as N or --id N; `arc tasks` lists them.")
+    return ids.pop()
+
+
+class DefaultGroup(click.Group):
+    """A group that, given no subcommand, runs the one named by `default`."""
+
+    def __init__(self, *args: Any, default: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.default = default
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_option = bool(args) and args[0].startswith("-") and args[0] not in ctx.help_option_names
+        if (is_option or not args) and not ctx.resilient_parsing:
+            args = [self.default, *args]
+        return super().parse_args(ctx, args)

@@ -1,0 +1,91 @@
+"""The `arc` group, and the one place where an error becomes a message and an exit code."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from arc.caller import CYCLE_VARIABLE
+from arc.cli import commands
+from arc.cli.common import home_option
+from arc.errors import ArcError, DeniedError
+from arc.text import printable
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        files = os.listdir(commands.__path__[0])
+        return sorted(
+            name.removesuffix(".py").rstrip("_") for name in files if name.endswith(".py") and name[0] != "_"
+        )
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        # A command that is a Python keyword has an underscore after its file's name.
+        module = import_module(f"{commands.__name__}.{cmd_name}{'_' if cmd_name == 'import' else ''}")
+        command: click.Command = module.command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        known = self.list_commands(ctx)
+        if args[0] not in known and not ctx.resilient_parsing:
+            from arc.errors import suggestion
+
+            ctx.fail(f"No such command {args[0]!r}.{suggestion(args[0], known)}")
+        name, command, rest = super().resolve_command(ctx, args)
+        module = sys.modules.get(f"{commands.__name__}.{name}")
+        if CYCLE_VARIABLE in os.environ and not getattr(module, "FOR_RUNS", False):
+            raise DeniedError(
+                f"Only the owner may use `arc {name}`. If your task needs it, close it as blocked and ask."
+            )
+        return name, command, rest
+
+
+@click.group(
+    "arc", cls=Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@home_option
+@click.version_option(package_name="arc-dispatcher", prog_name="arc")
+def arc() -> None:
+    """Arc lets an LLM agent work unattended.
+
+    \b
+    Example:
+      arc init my-agent && cd my-agent
+      arc run "Write three tips on sleep to memory/tips.md"
+    """
+
+
+def run(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return int(arc.main(arguments, "arc", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        shown = io.StringIO()
+        error.show(shown)
+        print(printable(shown.getvalue()), end="", file=sys.stderr)
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return _fail("Interrupted.", 1)
+    except ArcError as error:
+        return _fail(str(error), error.exit_code)
+    except Exception as error:
+        if os.environ.get("ARC_DEBUG"):
+            raise
+        if isinstance(error, OSError):
+            return _fail(f"{error}. Check the path, its permissions and the free disk space.", 1)
+        return _fail(
+            f"Unexpected {type(error).__name__}: {error}. This is a fault in Arc; ARC_DEBUG=1 shows where.", 1
+        )
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    return code

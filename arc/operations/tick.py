@@ -1,0 +1,107 @@
+"""The two halves of a tick, which a timer may also start apart: sensing, and dispatching."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from arc import clock, pausing
+from arc.app import App
+from arc.errors import ArcError, DeniedError, NotConfigured
+from arc.notify import delivery
+from arc.operations import upkeep
+from arc.sensing import commands as sensing
+from arc.store import changesets, cycles, tasks
+from arc.store.database import StoreError
+from arc.store.tasks import Task
+
+if TYPE_CHECKING:
+    from arc.dispatch.cycle import Done
+    from arc.sensing.results import Result
+
+
+@dataclass
+class Dispatched:
+    runs: "list[Done]" = field(default_factory=list)
+    recovered: list[Task] = field(default_factory=list)
+    locked_out: bool = False
+    interrupted: bool = False
+
+
+def sense(app: App) -> "list[Result]":
+    """Run the sensors and timers that are due."""
+    with _reporting_breakdown(app):
+        results = sensing.run_due(app)
+        upkeep.each_tick(app)
+        upkeep.sign_of_life(app)
+    return results
+
+
+def dispatch(
+    app: App,
+    *,
+    drain: bool = False,
+    task_id: int | None = None,
+    observer: Callable[[dict[str, Any]], None] = lambda record: None,
+) -> Dispatched:
+    app.caller.refuse_run("start the dispatcher")
+    with _reporting_breakdown(app, only_store=task_id is not None):
+        upkeep.between_tasks(app)
+        if task_id is None and not has_work(app):
+            return Dispatched()
+        from arc.dispatch.cycle import Dispatcher
+
+        dispatcher = Dispatcher(app, observer, lambda: upkeep.between_tasks(app))
+        runs = []
+        try:
+            with _stopping_on_signals(dispatcher.stop):
+                for done in dispatcher.dispatch(drain=drain, task_id=task_id):
+                    observer({"type": "done", "done": done})
+                    runs.append(done)
+        finally:
+            with suppress(StoreError):
+                upkeep.between_tasks(app)
+        return Dispatched(runs, dispatcher.recovered, dispatcher.locked_out, dispatcher.stop.is_set())
+
+
+def has_work(app: App) -> bool:
+    """Whether the dispatcher is worth loading."""
+    if cycles.unfinished(app.db) or changesets.in_state(app.db, "owed"):
+        return True
+    first = tasks.next_ready(app.db, clock.stamp())
+    if first is None or pausing.owner_pause(app):
+        return False
+    return not pausing.why_paused(app) or bool(tasks.next_ready(app.db, clock.stamp(), scripts_only=True))
+
+
+@contextmanager
+def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
+    """Wind the run up properly instead of dying in the middle of it."""
+    numbers = (
+        [signal.SIGTERM, signal.SIGINT, signal.SIGHUP]
+        if threading.current_thread() is threading.main_thread()
+        else []
+    )
+    before = {
+        n: signal.signal(n, lambda *_: stop.set()) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _reporting_breakdown(app: App, *, only_store: bool = False) -> Iterator[None]:
+    """Nobody reads a timer's stderr, so what stops a tick goes to the owner."""
+    try:
+        yield
+    except (NotConfigured, DeniedError):
+        raise
+    except Exception as error:
+        if isinstance(error, StoreError) or not (only_store and isinstance(error, ArcError)):
+            delivery.emergency(app, error)
+        raise

@@ -1,0 +1,66 @@
+"""What comes due by itself, apart from sensors and tasks. Each step is cheap when it has nothing to do."""
+
+from contextlib import suppress
+
+from arc import clock, notify, pausing, transcripts
+from arc.app import App
+from arc.caller import DISPATCHER
+from arc.notify import delivery
+from arc.store import notices, outbox, sensors, tasks
+from arc.tasks import timeouts
+
+
+def between_tasks(app: App) -> None:
+    """Safe beside any other process: before each pick, and on every tick even while a long run is under way."""
+    app = app.acting_as(DISPATCHER)
+    timeouts.expire(app)
+    _watch_budget(app)
+    if notices.unsent(app.db):
+        delivery.deliver(app)
+
+
+def each_tick(app: App) -> None:
+    app = app.acting_as(DISPATCHER)
+    timeouts.mend_clock_jump(app)
+    if outbox.in_state(app.db, "sending"):
+        from arc.outbox import notice_lost
+
+        notice_lost(app)
+    transcripts.prune(app)
+    delivery.emergency_over(app)
+    between_tasks(app)
+
+
+def next_due(app: App) -> str | None:
+    """The next moment at which a sensor or a timer wants a tick, for `arc serve`."""
+    now = clock.stamp()
+    moments = [record.next_due for record in sensors.every(app.db).values() if (record.next_due or "") > now]
+    return min(filter(None, moments), default=None)
+
+
+def sign_of_life(app: App) -> None:
+    """For `status` and `doctor`, and for the dead man's switch."""
+    with suppress(OSError):
+        (app.home.db / "last-tick").write_text(clock.stamp())
+    app = app.acting_as(DISPATCHER)
+    if failure := delivery.ping(app):
+        notify.alert(app, "ping", f"{failure}; check the address and the network.")
+    elif app.settings.notify.ping_url:
+        notify.clear(app, "ping")
+
+
+def last_tick(app: App) -> str | None:
+    try:
+        return clock.stamp(clock.from_stamp((app.home.db / "last-tick").read_text()))
+    except (OSError, ValueError):
+        return None
+
+
+def _watch_budget(app: App) -> None:
+    if not notices.is_open(app.db, "budget") and not tasks.in_status(app.db, "pending", 1):
+        return
+    if reason := pausing.day_over_budget(app):
+        remedy = "They resume at midnight in the home's zone, or when you raise [budget]. Script tasks go on."
+        notify.alert(app, "budget", f"Model runs have stopped, because {reason}.\n{remedy}")
+    else:
+        notify.clear(app, "budget", "Recovered: there is budget again, and the queue has resumed.")
