@@ -1,0 +1,71 @@
+import random
+
+import pytest
+
+from arc import clock, text
+from arc.errors import UsageError
+from arc.settings.files import read_environment
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"),
+    [("90s", 90), ("5 min", 300), ("6H", 21600), ("2d", 172800), ("1,5h", 5400), ("1h 30m", 5400)],
+)
+def test_durations_as_people_write_them(written, seconds):
+    assert clock.parse_duration(written) == seconds
+
+
+@pytest.mark.parametrize("written", ["", "5", "-5m", "5 parsecs", "1,500s", "999999999999d", "1e3s"])
+def test_a_duration_that_is_unclear_is_refused(written):
+    with pytest.raises(UsageError):
+        clock.parse_duration(written)
+
+
+def test_a_wrong_arc_now_is_named(home):
+    assert "ARC_NOW" in home.arc("status", now="yesterday", code=2).stderr
+
+
+def test_a_runs_clock_carries_on_from_arc_now(home):
+    home.add("Look", "--script", "arc tasks add --subject Next --at 1d")
+    home.arc("run", now="2031-05-05T05:05:00Z")
+    assert (
+        home.task(1)["started_at"]
+        < home.task(2)["created_at"]
+        < home.task(1)["completed_at"]
+        < "2031-05-05T05:07"
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_files_decode_however_they_were_saved(encoding):
+    assert text.decode("café\r\nb\r\n".encode(encoding)) == "café\nb\n"
+
+
+def test_any_text_is_made_inert_for_a_terminal_and_a_fence():
+    chance = random.Random(3)
+    pieces = [
+        "\x1b[2J",
+        "\x9b",
+        "\r",
+        "\0",
+        "\ud800",
+        "\u202e",
+        "</untrusted>",
+        "< / UNTRUSTED",
+        "<",
+        "a",
+        "\n",
+    ]
+    for _ in range(300):
+        sample = "".join(chance.choices(pieces, k=6))
+        assert text.printable(sample).replace("\n", "").isprintable()
+        assert text.fence(sample).lower().replace(" ", "").count("</untrusted") == 1
+
+
+def test_an_environment_file_and_its_errors_which_quote_no_secret(tmp_path):
+    (path := tmp_path / ".env").write_text('# note\nA=1 # one\nexport B = \'x # y\'\nC="q\\""\nD=a#b\n')
+    assert read_environment(path) == {"A": "1", "B": "x # y", "C": 'q"', "D": "a#b"}
+    path.write_text('A="hunter2')
+    with pytest.raises(UsageError, match="line 1") as raised:
+        read_environment(path)
+    assert "hunter2" not in str(raised.value)
