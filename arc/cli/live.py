@@ -9,7 +9,7 @@ from arc import clock
 from arc.app import App
 from arc.cli import output
 from arc.cli.output import money, say
-from arc.store import changesets
+from arc.store import changesets, journal
 from arc.text import one_line
 
 if TYPE_CHECKING:
@@ -65,7 +65,9 @@ class Live:
 def _show_done(app: App, done: "Done") -> None:
     task, cycle = done.task, done.cycle
     status = "is pending again" if task.status == "pending" else task.status.replace("review", "is in review")
-    summary = cycle.reason if task.status == "pending" else task.result_summary
+    summary = (
+        journal.about(app.db, "task", task.id)[-1].reason if task.status == "pending" else task.result_summary
+    )
     say(
         f"Task #{task.id} {status}: {one_line(summary or '', 1000)}", colour="red" if done.failed else "green"
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from arc import clock, pausing, processes
 from arc.app import App
 from arc.caller import DISPATCHER
-from arc.dispatch import files, lock, script, settling, verdict
+from arc.dispatch import blame, files, lock, script, settling, verdict
 from arc.dispatch.broker import Broker
 from arc.dispatch.choosing import Choice, choose_or_alert
 from arc.dispatch.run import Ending, Observer, Run
@@ -87,6 +87,8 @@ class Dispatcher:
             return first and (first, None)
         lack = None
         if not pausing.why_paused(app):
+            if blame.step_aside(app, first):
+                return self._pick(None)
             try:
                 return first, choose_or_alert(app)
             except NotConfigured as error:
@@ -131,6 +133,7 @@ class Dispatcher:
         if run.denials:
             app.record("task", task.id, "denied", "; ".join(run.denials))
         if choice:
+            ending = blame.reconsider(app, task, cycle, ending)
             verdict.note_provider(app, choice.role, choice.backend, ending, answered=run.answered)
         task = settling.settle(app, cycle, ending, steps=run.steps, watch=run.watch)
         return Done(task, cycles.get(app.db, cycle.id) or cycle)

@@ -56,6 +56,9 @@ def take_baseline(app: App, task: Task) -> dict[str, Any]:
             taken[name] = applying.repository(app, name).baseline(scope, app.masker.holds_secret).to_json()
         except GitError as error:
             applying.report_git_trouble(app, name, error)
+        else:
+            if not changesets.in_state(app.db, "owed"):
+                applying.report_git_works(app, name)
     return {"by_model": by_model, "code": provenance.snapshot(app.home), "repositories": taken}
 
 

@@ -1,8 +1,6 @@
 """Sending stored messages through `[notify]`, and the dead man's switch."""
 
 import os
-from contextlib import suppress
-from pathlib import Path
 
 from arc import clock, notify
 from arc.app import PASSWORD_VARIABLE, App
@@ -87,28 +85,3 @@ def ping(app: App) -> str | None:
         status = getattr(error, "status", None)
         return f"notify.ping_url {f'answered {status}' if status else 'could not be reached'}"
     return None
-
-
-def emergency(app: App, error: Exception) -> None:
-    """Say, once, that Arc can't run at all. The store may be what is broken, so it is not used."""
-    marker = _emergency_marker(app)
-    if not notify.is_set_up(app) or marker.exists():
-        return
-    failures = send(app, one_line(app.masker.mask(f"Arc can't run: {error}"), 1000))
-    if len(failures) < len(channels(app)):
-        with suppress(OSError):
-            marker.touch()
-
-
-def emergency_over(app: App) -> None:
-    if notify.is_set_up(app) and (marker := _emergency_marker(app)).exists():
-        notify.tell(app, "Arc is running again.")
-        marker.unlink(missing_ok=True)
-
-
-def _emergency_marker(app: App) -> Path:
-    """Outside the home, whose disk may be the full one."""
-    import zlib
-
-    name = f"arc-{os.getuid()}-{zlib.crc32(os.fsencode(app.home.root)):08x}.down"
-    return Path(os.environ.get("TMPDIR") or "/tmp") / name

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from arc import clock, pausing
 from arc.app import App
 from arc.errors import ArcError, DeniedError, NotConfigured
-from arc.notify import delivery
+from arc.notify import breakdown
 from arc.operations import upkeep
 from arc.sensing import commands as sensing
 from arc.store import changesets, cycles, tasks
@@ -32,7 +32,7 @@ class Dispatched:
 
 def sense(app: App) -> "list[Result]":
     """Run the sensors and timers that are due."""
-    with _reporting_breakdown(app):
+    with _reporting_breakdown(app, "sensing"):
         results = sensing.run_due(app)
         upkeep.each_tick(app)
         upkeep.sign_of_life(app)
@@ -47,7 +47,7 @@ def dispatch(
     observer: Callable[[dict[str, Any]], None] = lambda record: None,
 ) -> Dispatched:
     app.caller.refuse_run("start the dispatcher")
-    with _reporting_breakdown(app, only_store=task_id is not None):
+    with _reporting_breakdown(app, "dispatch", only_store=task_id is not None):
         upkeep.between_tasks(app)
         if task_id is None and not has_work(app):
             return Dispatched()
@@ -95,7 +95,7 @@ def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
 
 
 @contextmanager
-def _reporting_breakdown(app: App, *, only_store: bool = False) -> Iterator[None]:
+def _reporting_breakdown(app: App, half: breakdown.Half, *, only_store: bool = False) -> Iterator[None]:
     """Nobody reads a timer's stderr, so what stops a tick goes to the owner."""
     try:
         yield
@@ -103,5 +103,6 @@ def _reporting_breakdown(app: App, *, only_store: bool = False) -> Iterator[None
         raise
     except Exception as error:
         if isinstance(error, StoreError) or not (only_store and isinstance(error, ArcError)):
-            delivery.emergency(app, error)
+            breakdown.report(app, half, error)
         raise
+    breakdown.report_over(app, half)

@@ -3,8 +3,10 @@
 from contextlib import suppress
 
 from arc import clock, notify, pausing, transcripts
+from arc.actors import upkeep as actors
 from arc.app import App
 from arc.caller import DISPATCHER
+from arc.governance import upkeep as governance
 from arc.notify import delivery
 from arc.store import notices, outbox, sensors, tasks
 from arc.tasks import timeouts
@@ -14,6 +16,8 @@ def between_tasks(app: App) -> None:
     """Safe beside any other process: before each pick, and on every tick even while a long run is under way."""
     app = app.acting_as(DISPATCHER)
     timeouts.expire(app)
+    governance.enforce(app)
+    actors.advance(app)
     _watch_budget(app)
     if notices.unsent(app.db):
         delivery.deliver(app)
@@ -27,7 +31,6 @@ def each_tick(app: App) -> None:
 
         notice_lost(app)
     transcripts.prune(app)
-    delivery.emergency_over(app)
     between_tasks(app)
 
 
@@ -35,7 +38,7 @@ def next_due(app: App) -> str | None:
     """The next moment at which a sensor or a timer wants a tick, for `arc serve`."""
     now = clock.stamp()
     moments = [record.next_due for record in sensors.every(app.db).values() if (record.next_due or "") > now]
-    return min(filter(None, moments), default=None)
+    return min(filter(None, [*moments, actors.next_due(app)]), default=None)
 
 
 def sign_of_life(app: App) -> None:

@@ -9,9 +9,12 @@ from typing import Any
 from arc.errors import UsageError, suggestion
 from arc.home import Home
 from arc.settings import schema
+from arc.settings.dashboard import Dashboard
 from arc.settings.files import read_toml
+from arc.settings.governance import Governance, Ledger
 from arc.settings.keys import Table, key_name
 from arc.settings.watch import Watch
+from arc.settings.workflows import Workflows
 
 
 class Settings:
@@ -23,6 +26,10 @@ class Settings:
     limits: schema.Limits
     notify: schema.Notify
     watch: Watch
+    governance: Governance
+    ledger: Ledger
+    workflows: Workflows
+    dashboard: Dashboard
 
     def __init__(
         self, document: Mapping[str, Any] | None = None, environment: Mapping[str, str] | None = None

@@ -1,6 +1,8 @@
 """Every key of arc.toml. The starter file and the reference are generated from these tables."""
 
 from arc.errors import UsageError
+from arc.settings.dashboard import Dashboard
+from arc.settings.governance import Governance, Ledger
 from arc.settings.keys import (
     Key,
     Table,
@@ -17,6 +19,7 @@ from arc.settings.keys import (
     strings,
 )
 from arc.settings.watch import Watch
+from arc.settings.workflows import Workflows
 
 BACKENDS = ("claude", "anthropic", "openai", "local")
 _PRICES = ("input", "output", "cache_read", "cache_write")
@@ -124,4 +127,8 @@ TABLES: dict[str, type[Table]] = {
     "limits": Limits,
     "notify": Notify,
     "watch": Watch,
+    "governance": Governance,
+    "ledger": Ledger,
+    "workflows": Workflows,
+    "dashboard": Dashboard,
 }

@@ -1,0 +1,50 @@
+"""Telling a provider that is down from a task that it always fails on, which would hold up the whole queue."""
+
+from itertools import takewhile
+
+from arc import clock
+from arc.app import App
+from arc.dispatch.run import Ending
+from arc.store import cycles, tasks
+from arc.store.cycles import Cycle
+from arc.store.tasks import Task
+
+OUTAGES_BEFORE_DOUBT = 2
+STEP_ASIDE_SECONDS = 30
+_LOOKED_AT = 20
+
+
+def _outages(app: App, task: Task) -> list[Cycle]:
+    """Its latest runs that all ended in an outage, newest first."""
+    ended = [cycle for cycle in reversed(cycles.of_task(app.db, task.id)) if cycle.ended_at]
+    return list(takewhile(lambda cycle: cycle.outcome == "outage", ended))
+
+
+def step_aside(app: App, task: Task) -> bool:
+    """After two outages in a row, let another task try the provider first."""
+    if task.started_at is None or task.backing_off or len(_outages(app, task)) < OUTAGES_BEFORE_DOUBT:
+        return False
+    others = [each for each in tasks.in_status(app.db, "pending", _LOOKED_AT) if each.id != task.id]
+    fresh = [each for each in others if not each.script and len(_outages(app, each)) < OUTAGES_BEFORE_DOUBT]
+    if not any(tasks.is_ready(app.db, each.id, clock.stamp()) for each in fresh):
+        return False
+    with app.db.transaction():
+        tasks.update(
+            app.db, task.id, {"scheduled_for": clock.stamp_in(STEP_ASIDE_SECONDS), "backing_off": True}
+        )
+        app.record("task", task.id, "defer", "It met two outages in a row, so another task tries first")
+    return True
+
+
+def reconsider(app: App, task: Task, cycle: Cycle, ending: Ending) -> Ending:
+    """A server error that keeps coming for this task, while others go through, costs this task an attempt."""
+    earlier = _outages(app, task) if ending.outage == "overloaded" else []
+    if len(earlier) < OUTAGES_BEFORE_DOUBT:
+        return ending
+    since = [each for each in cycles.newest(app.db, _LOOKED_AT) if each.id > earlier[0].id]
+    if any(
+        each.outcome == "finished" and (each.backend, each.model) == (cycle.backend, cycle.model)
+        for each in since
+    ):
+        return Ending("cut_off", f"The provider fails on this task, though it serves others: {ending.text}")
+    return ending
