@@ -1,0 +1,129 @@
+"""`arc why`."""
+
+from collections.abc import Iterator
+from textwrap import indent
+from typing import Any
+
+import click
+
+from arc import clock, transcripts
+from arc.app import App
+from arc.cli.common import json_option, task_argument, with_app
+from arc.cli.output import local_time, money, say, say_json
+from arc.operations.why import why
+from arc.text import keep_ends, one_line
+
+FOR_RUNS = True
+
+Record = dict[str, Any]
+
+
+@click.command("why")
+@task_argument
+@click.option("--transcript", is_flag=True, help="Also show all that was said and done in each run.")
+@json_option
+@with_app
+def command(app: App, task_id: int, transcript: bool, as_json: bool) -> None:
+    """Explain a task: what queued it, why it ran or waits, and what it did and cost.
+
+    \b
+    Example:
+      arc why 12 --transcript
+    """
+    account = why(app, task_id, transcript=transcript)
+    if as_json:
+        say_json(account)
+        return
+    say("\n".join(_summary(app, account)))
+    sections = {
+        "History": [_event(app, entry) for entry in account["history"] if entry["action"] != "claim"],
+        "Runs": [line for number, run in enumerate(account["runs"], 1) for line in _run(app, number, run)],
+        "Changes": [_change(each) for each in account["changes"]],
+        "Outside effects": [_effect(each) for each in account["effects"]],
+        "Children": [
+            f"#{each['id']} {each['status']}: {_line(each['subject'])}" for each in account["children"]
+        ],
+    }
+    for title, lines in sections.items():
+        if lines:
+            say(f"\n{title}\n" + indent("\n".join(lines), "  "))
+
+
+def _line(text: str, limit: int = 600) -> str:
+    """The middle goes, so that a fence keeps both its ends."""
+    return one_line(keep_ends(text, limit), 2 * limit)
+
+
+def _summary(app: App, account: Record) -> Iterator[str]:
+    task = account["task"]
+    yield f"Task #{task['id']}: {_line(task['subject'])}"
+    notes = {
+        "closed by the fallback": account["closed_by_fallback"],
+        "undone": account["undone"],
+        "untrusted: it came from outside text": task["untrusted"],
+    }
+    yield "status: " + "; ".join([task["status"], *(note for note, applies in notes.items() if applies)])
+    parent = f", parent #{task['parent_id']}" if task["parent_id"] else ""
+    yield (
+        f"queued: {local_time(app, task['created_at'])} by {account['queued_by']} "
+        f"(source {_line(task['source'])}, priority {task['priority']}{parent})"
+    )
+    if account["waiting"]:
+        yield f"waiting: {account['waiting']}"
+    if task["started_at"]:
+        after = f", after {', '.join(f'#{each}' for each in task['after'])}" if task["after"] else ""
+        yield f"ran: {local_time(app, task['started_at'])}, attempt {max(task['attempt_count'], 1)}{after}"
+    if task["result_summary"]:
+        yield "result: " + indent(task["result_summary"], "  ").lstrip()
+    yield f"cost: {_usage(task)}"
+
+
+def _usage(record: Record) -> str:
+    if not record["tokens_in"] + record["tokens_out"]:
+        return money(record["cost_usd"])
+    cached = (
+        f"{record['cache_read_tokens']:,} read from the cache, {record['cache_write_tokens']:,} written to it"
+    )
+    return f"{money(record['cost_usd'])}; {record['tokens_in']:,} tokens in ({cached}), {record['tokens_out']:,} out"
+
+
+def _event(app: App, entry: Record) -> str:
+    reason = f": {_line(entry['reason'])}" if entry["reason"] else ""
+    return f"{local_time(app, entry['timestamp'])}  {entry['action']} ({entry['actor']}){reason}"
+
+
+def _run(app: App, number: int, run: Record) -> Iterator[str]:
+    scripted, took = run["backend"] == "script", clock.format_duration(run["duration_ms"] / 1000)
+    what = "script" if scripted else f"{run['backend']} {run['model']}".strip()
+    steps = "" if scripted else f", {run['steps']:,} step{'s' * (run['steps'] != 1)}"
+    yield f"{number}. {local_time(app, run['started_at'])}  {what}: {run['outcome'] or 'running'}, {took}{steps}"
+    if run["reason"] and run["outcome"] != "finished":
+        yield f"   reason: {_line(run['reason'], 2000)}"
+    yield from (f"   evidence: {_line(line)}" for line in run["evidence"])
+    if not scripted:
+        yield f"   cost: {_usage(run)}"
+    yield f"   transcript: {run['transcript'] or 'none (no output, or older than dispatch.keep_transcripts)'}"
+    for record in run.get("records", ()):
+        if record["type"] in ("prompt", "text", "output"):
+            yield indent(f"[{record['type']}] {record['text']}", "     ")
+        elif line := transcripts.describe(record, transcripts.MAX_FIELD_CHARACTERS):
+            yield f"     {line}"
+
+
+def _change(change: Record) -> str:
+    states = {
+        "owed": "not committed yet",
+        "empty": "nothing committed",
+        "held": f"held ({change['hold']}) on {change['branch']}",
+        "rejected": f"rejected, and kept on {change['branch']}",
+    }
+    state = states.get(change["state"], f"{change['state']} {(change['sha'] or '')[:12]}")
+    place = f" in {change['repository']}" if change["repository"] else ""
+    note = f" ({_line(change['note'])})" if change["note"] else ""
+    paths = change["paths"]
+    more = f" and {len(paths) - 20:,} more" if len(paths) > 20 else ""
+    return f"{state}{place}: {', '.join(map(_line, paths[:20]))}{more}{note}"
+
+
+def _effect(effect: Record) -> str:
+    return f"{effect['state']}: {effect['kind']} to {_line(effect['target'])}: {_line(effect['summary'])}"
