@@ -3,15 +3,27 @@
 import logging
 from collections.abc import Callable
 from datetime import datetime, tzinfo
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from arc import clock, notify
 from arc.app import App
 from arc.errors import ArcError, DeniedError, NotConfigured
+from arc.extensions.memory import Memory
+from arc.settings.keys import Table, key_name
 from arc.store.tasks import Task
 from arc.tasks import adding, lifecycle
 from arc.tasks.new import NewTask
+
+if TYPE_CHECKING:
+    from arc.store.webhooks import Delivery
+
+# The keys of [skills.NAME] that say when the sensor runs. They are Arc's, not the skill's.
+GATE_KEYS = ("every", "cron", "enabled")
+
+T = TypeVar("T", bound=Table)
 
 
 class Log(logging.LoggerAdapter[logging.Logger]):
@@ -19,6 +31,17 @@ class Log(logging.LoggerAdapter[logging.Logger]):
 
     def __call__(self, message: object, *args: object) -> None:
         self.info(message, *args)
+
+
+class OtherSkill:
+    """Another skill's api.py. Each function gets that skill's own context as its first argument."""
+
+    def __init__(self, module: ModuleType, ctx: "Context") -> None:
+        self._module, self._ctx = module, ctx
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._module, name)
+        return partial(found, self._ctx) if isinstance(found, FunctionType) else found
 
 
 class Context:
@@ -44,6 +67,42 @@ class Context:
     def now(self) -> datetime:
         """Arc's clock, in the home's zone."""
         return clock.now().astimezone(self.zone)
+
+    def options(self, table: type[T]) -> T:
+        """[skills.NAME], checked against `table`. Raises NotConfigured while a required key is missing."""
+        place = f"[skills.{self.name}]"
+        given = {key: value for key, value in self.settings.items() if key_name(key) not in GATE_KEYS}
+        # A misspelt key is an error that suggests the right one, so it is looked for first.
+        probe = table.__new__(table)
+        for key, value in given.items():
+            probe.set(key, value, f"arc.toml: {place} ")
+        if missing := [key for key in table.REQUIRED if not vars(probe).get(key)]:
+            raise NotConfigured(f"set {', '.join(missing)} under {place} in arc.toml")
+        return table(given, f"arc.toml: {place} ")
+
+    @cached_property
+    def memory(self) -> Memory:
+        """Keys and values that this skill's sensor and commands share."""
+        return Memory(self._app, self.name, dry_run=self.dry_run)
+
+    def skill(self, name: str) -> OtherSkill:
+        """The functions in that skill's api.py, which run with its settings and its memory."""
+        from arc import skills
+        from arc.extensions import loading, provenance
+        from arc.store import sensors
+
+        app = self._app
+        name = skills.resolve(app.home, name)
+        if skills.skill_file(app.home, name, "api.py") is None:
+            raise ArcError(f"The skill {name} offers other skills nothing: it has no api.py.")
+        if provenance.handling(app, [f"skills/{name}"]) != "trusted":
+            raise DeniedError(
+                f"The model wrote code in skills/{name}, so {self.name} can't use it. "
+                f"Read it and run `arc changes trust skills/{name}`."
+            )
+        settings, state = dict(app.settings.skill(name)), sensors.get(app.db, name).state
+        theirs = Context(name, self.home, settings, self.zone, state=state, app=app, dry_run=self.dry_run)
+        return OtherSkill(loading.load_from_skill(app.home, name, "api"), theirs)
 
     def secret(self, name: str, key: str | None = None) -> str:
         """A stored credential: `secret("token")` of this skill, or `secret("github", "token")`."""
@@ -77,6 +136,12 @@ class Context:
         if self._app.caller.kind == "arc":
             raise ArcError("A sensor yields its tasks; `add_task` is for a skill's commands.")
         return adding.add(self._app, new).task
+
+    def deliveries(self, after: int, limit: int = 20) -> "list[Delivery]":
+        """What POST /hooks/NAME has stored for this sensor, oldest first."""
+        from arc.store import webhooks
+
+        return webhooks.unread(self._app.db, self.name, after, limit)
 
     def alert(self, cause: str, text: str) -> None:
         """Tell the owner, once until `recovered(cause)`."""
