@@ -1,0 +1,25 @@
+"""The wallet's commands in this process, as the owner: the real code and store, without a start-up each."""
+
+import json
+from datetime import UTC
+
+from click.testing import CliRunner
+
+from arc import ArcError, Context
+from arc.extensions.loading import load_from_skill
+from tests.support.aibtc_server import PHRASE
+
+WALLET = ("skills", "run", "--name", "wallet", "--")
+
+
+def wallet(home, *words, code=0):
+    with home.app() as app:
+        app.limit_secrets({("wallet", "mnemonic"): PHRASE})
+        ctx = Context("wallet", home.root, dict(app.settings.skill("wallet")), UTC, state={}, app=app)
+        done = CliRunner().invoke(
+            load_from_skill(app.home, "wallet", "cli").cli, list(map(str, words)), obj=ctx
+        )
+    if done.exception and not isinstance(done.exception, ArcError):
+        raise done.exception
+    assert (done.exception.exit_code if done.exception else 0) == code, done.output
+    return json.loads(done.stdout)
