@@ -1,7 +1,10 @@
-"""The `arc` program: in a run it asks the broker, and otherwise it is the command line."""
+"""The `arc` program: in a run it asks the broker; an idle tick ends at once; the rest is the command line."""
 
+import gc
 import os
 import sys
+
+from arc import idle
 
 
 def main() -> None:
@@ -10,6 +13,12 @@ def main() -> None:
         from arc.broker_client import forward
 
         sys.exit(forward(address, token, sys.argv[1:]))
+    if idle.skip(sys.argv[1:]):
+        sys.exit(0)
+    # What imports create lives until the end, so looking for garbage among it only costs time, at exit too.
+    gc.set_threshold(50_000)
     from arc.cli.root import run
 
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

@@ -7,6 +7,8 @@ from arc.errors import UsageError
 
 IDENTITY_FILES = ("SOUL.md", "CLAUDE.md")
 CODE_FOLDERS = ("skills", "sensors", "workflows")
+# Holds a git worktree of the home for each of several workers.
+TREES = ".workers"
 
 
 def bundle() -> Path:
@@ -21,10 +23,12 @@ class Home:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.settings_file = self.root / "arc.toml"
-        self.env_file = self.root / ".env"
+        # A worker's tree has its own files, and shares the settings and the store of the home that it is in.
+        self.origin = self.root.parents[1] if self.root.parent.name == TREES else self.root
+        self.settings_file = self.origin / "arc.toml"
+        self.env_file = self.origin / ".env"
         self.memory_file = self.root / "memory" / "MEMORY.md"
-        self.db = self.root / "db"
+        self.db = self.origin / "db"
         self.store_file = self.db / "arc.sqlite"
         self.credentials_file = self.db / "credentials.enc"
         self.lock_note = self.db / "dispatch-lock.json"

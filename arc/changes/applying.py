@@ -28,6 +28,7 @@ CHANGESET_STATES = TransitionTable(
 _WHY_HELD = {
     "untrusted": "came from outside text, so these changes wait for you",
     "broken": "broke a skill or sensor, so that change was set aside and the last good code keeps running",
+    "conflict": "changed what another run or you changed too; merge it with git, or have the task done again",
     "proposed": "proposes a change that only you can make",
 }
 
@@ -72,10 +73,16 @@ def report_git_works(app: App, name: str) -> None:
 
 
 def _commit(app: App, changeset: Changeset) -> None:
-    from arc.git import Change
+    from arc.git import Change, ConflictError
 
+    repo = repository(app, changeset.repository)
     changes = [Change.from_json(each) for each in changeset.work["changes"]]
-    done = repository(app, changeset.repository).commit(changes, changeset.message)
+    try:
+        done = (repo.bring if changeset.work.get("elsewhere") else repo.commit)(changes, changeset.message)
+    except ConflictError:
+        changesets.update(app.db, changeset.id, hold="conflict")
+        _hold(app, changeset._replace(hold="conflict"))
+        return
     note = "; ".join(one_line(f"{path} was not committed: {why}", 300) for path, why in done.left.items())[
         :3000
     ]
@@ -106,7 +113,8 @@ def _hold(app: App, changeset: Changeset) -> None:
         files = {path: base64.b64decode(content) for path, content in work["files"].items()}
         sha = repo.hold_files(files, branch, changeset.message)
     else:
-        sha = repo.hold([Change.from_json(each) for each in work["changes"]], branch, changeset.message)
+        set_aside = repo.park if work.get("elsewhere") else repo.hold
+        sha = set_aside([Change.from_json(each) for each in work["changes"]], branch, changeset.message)
     with app.db.transaction():
         what = f"Task #{changeset.task_id}: {', '.join(changeset.paths[:10])} on {branch}"
         move(app, changeset, "hold" if sha else "skip", what, sha=sha, work=None)

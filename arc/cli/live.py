@@ -13,7 +13,7 @@ from arc.store import changesets, journal
 from arc.text import one_line
 
 if TYPE_CHECKING:
-    from arc.dispatch.cycle import Done
+    from arc.dispatch.worker import Done
     from arc.operations.tick import Dispatched
     from arc.sensing.results import Result
 

@@ -41,7 +41,7 @@ class _Pass(NamedTuple):
 
 class Broker:
     def __init__(self, app: App) -> None:
-        self._app = app
+        self._app, self._inherited = app, dict(os.environ)
         self._passes: dict[str, _Pass] = {}
         self._room = threading.Semaphore(MAX_CALLS_AT_ONCE)
         base = tempfile.gettempdir()
@@ -66,22 +66,23 @@ class Broker:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     @contextmanager
-    def admit(self, task: Task, cycle: Cycle) -> Iterator[dict[str, str]]:
+    def admit(self, app: App, task: Task, cycle: Cycle) -> Iterator[dict[str, str]]:
         """The environment of the run's processes. Its token works until the block ends."""
         token = os.urandom(24).hex()
         own = {BROKER_VARIABLE: self._address, TOKEN_VARIABLE: token, MARKER_VARIABLE: cycle.marker or ""}
-        folder = confinement.workspace(self._app, task)
+        folder = confinement.workspace(app, task)
         self._passes[token] = _Pass(
             folder,
             {
                 **own,
                 CYCLE_VARIABLE: str(cycle.id),
                 "ARC_TASK_ID": str(task.id),
-                "ARC_HOME": str(self._app.home.root),
+                "ARC_HOME": str(app.home.root),
             },
         )
         try:
-            yield {**confinement.task_environment(self._app, task, {**os.environ, **own}), **own}
+            environment = confinement.task_environment(app, task, {**self._inherited, **own})
+            yield {**environment, **own, "ARC_HOME": str(app.home.origin)}
         finally:
             del self._passes[token]
 

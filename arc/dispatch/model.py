@@ -139,7 +139,8 @@ class _Supervisor:
 
     def _enforce_cap(self, event: Event) -> Ending | None:
         if self.capped is None:
-            return None
+            # Another worker may have spent the rest of the day's budget.
+            return self.meter.over_budget() if isinstance(event, ToolResult) else None
         ending, since, events = self.capped
         self.capped = ending, since, events + (not isinstance(event, ToolCall))
         # After a tool's result comes the next request, which would cost more.

@@ -1,11 +1,15 @@
 """Winding a run up: its result, its cycle and its changes are stored in one transaction, and then committed."""
 
-from arc import clock, processes, sandbox
+from contextlib import suppress
+
+from arc import clock, notify, processes, sandbox
 from arc.app import App
 from arc.changes import applying
-from arc.dispatch import files, verdict
+from arc.dispatch import files, trees, verdict
+from arc.dispatch.baselines import Baselines
 from arc.dispatch.run import Ending
 from arc.extensions import provenance
+from arc.git import GitError
 from arc.store import cycles
 from arc.store.cycles import Cycle
 from arc.store.tasks import Task
@@ -13,9 +17,13 @@ from arc.tasks import lifecycle
 from arc.text import keep_ends
 
 
-def settle(app: App, cycle: Cycle, ending: Ending, **columns: object) -> Task:
+def settle(app: App, cycle: Cycle, ending: Ending, baselines: Baselines, **columns: object) -> Task:
     """`columns` are further facts of the cycle."""
-    found = files.harvest(app, lifecycle.get(app, cycle.task_id), cycle)
+    place = trees.place_of(app, cycle)
+    found = files.harvest(place, lifecycle.get(app, cycle.task_id), cycle, baselines)
+    if place is not app:
+        with trees.repository_lock, suppress(GitError, OSError):
+            trees.rescue(app, place, cycle.task_id)
     with app.db.transaction():
         task = verdict.judge(app, cycle.task_id, ending)
         reason = app.clean(keep_ends(ending.text, 4000))
@@ -25,15 +33,14 @@ def settle(app: App, cycle: Cycle, ending: Ending, **columns: object) -> Task:
         )
         app.record("cycle", cycle.id, "end", reason, to_state=ending.outcome, data={"task_id": task.id})
         files.store(app, task, cycle, found)
-    files.clear_proposals(app)
-    applying.apply_owed(app)
+    files.clear_proposals(place)
+    with trees.repository_lock:
+        applying.apply_owed(app)
     _report_waiting_code(app, task, found.code)
     return task
 
 
 def _report_waiting_code(app: App, task: Task, paths: list[str]) -> None:
-    from arc import notify
-
     code = [path for path in paths if provenance.is_code(path)]
     if code and not sandbox.available():
         for unit in sorted({"/".join(path.split("/")[:2]) for path in code}):
@@ -47,8 +54,7 @@ def recover(app: App) -> list[Task]:
     for cycle in cycles.unfinished(app.db):
         ended = processes.Family(cycle.marker or "", cycle.leader).end()
         orphans = f"; {ended} of its processes were still running, and were ended" if ended else ""
-        recovered.append(
-            settle(app, cycle, Ending("crashed", f"The dispatcher crashed during this run{orphans}"))
-        )
+        ending = Ending("crashed", f"The dispatcher crashed during this run{orphans}")
+        recovered.append(settle(app, cycle, ending, Baselines()))
     applying.apply_owed(app)
     return recovered

@@ -57,8 +57,9 @@ def by_model(app: App, units: list[str]) -> dict[str, bool]:
     # In this order: a run that ends in between has marked its files by the second query.
     running = [cycle.baseline for cycle in cycles.unfinished(app.db) if cycle.baseline]
     found = {path: approved for path, approved in changesets.model_code(app.db).items() if path in present}
+    tree = None if app.home.root == app.home.origin else app.home.root.name
     for baseline in running:
-        if baseline["by_model"]:
+        if baseline["by_model"] and baseline.get("tree") == tree:
             found |= dict.fromkeys(changed_since(app.home, baseline["code"], units), False)
     return found
 

@@ -43,6 +43,12 @@ def hold(git: Git, changes: list[Change], branch: str, message: str) -> str | No
         return _extend(current, ref, wanted, message, plan)
 
 
+def park(git: Git, changes: list[Change], branch: str, message: str) -> str | None:
+    ref = side_ref(git, branch)
+    with transaction(git) as current:
+        return _extend(current, ref, [change for change in changes if not change.refused], message, Plan())
+
+
 def hold_files(git: Git, files: dict[str, bytes], branch: str, message: str) -> str | None:
     ref = side_ref(git, branch)
     files = {inside(path): data for path, data in files.items()}

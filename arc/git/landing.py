@@ -66,7 +66,7 @@ def commit(git: Git, changes: list[Change], message: str) -> Committed:
     wanted = sorted((change for change in changes if not change.refused), key=lambda change: change.path)
     if not wanted:
         return Committed(None, refused)
-    key = hashlib.sha256(json.dumps([change.to_json() for change in wanted]).encode()).hexdigest()[:20]
+    key = key_of(wanted)
     with transaction(git) as current:
         if done := objects.find_commit(git, wanted[0].base, git.resolve("HEAD"), key):
             return Committed(done, refused | _left_out_of(git, done, wanted))
@@ -74,6 +74,10 @@ def commit(git: Git, changes: list[Change], message: str) -> Committed:
         require_settled(git)
         landing = Landing(git, git.resolve("HEAD"), wanted)
         return Committed(landing.apply(current, Plan(), message, key), refused | landing.left)
+
+
+def key_of(changes: list[Change]) -> str:
+    return hashlib.sha256(json.dumps([change.to_json() for change in changes]).encode()).hexdigest()[:20]
 
 
 def _left_out_of(git: Git, sha: str, changes: list[Change]) -> dict[str, str]:

@@ -89,6 +89,21 @@ class Repo:
         """Put proposed content on `branch`, and return its tip, if it has one."""
         return holding.hold_files(self._git, files, branch, message)
 
+    def bring(self, changes: list[Change], message: str) -> Committed:
+        """Land changes that were made in another worktree, in the files too. After a conflict nothing changed."""
+        refused = {change.path: change.refused for change in changes if change.refused}
+        wanted = [change for change in changes if not change.refused]
+        if not wanted:
+            return Committed(None, refused)
+        with transaction(self._git) as current:
+            key = landing.key_of(wanted)
+            done = objects.find_commit(self._git, wanted[0].base, self.head(), key)
+            return Committed(done or landing.bring(current, wanted, message, key), refused)
+
+    def park(self, changes: list[Change], branch: str, message: str) -> str | None:
+        """Put changes that were made in another worktree on `branch`, and return its tip, if it has one."""
+        return holding.park(self._git, changes, branch, message)
+
     def merge(self, branch: str, message: str) -> str | None:
         """Land a held branch as one ordinary commit; None if HEAD has all of it. The branch stays."""
         git = self._git

@@ -21,7 +21,7 @@ def report(app: App, half: Half, error: Exception) -> None:
     """Once, however many ticks fail."""
     if not notify.is_set_up(app):
         return
-    if not _is_down(app):
+    if not is_down(app):
         failures = delivery.send(app, one_line(app.masker.mask(f"Arc can't run: {error}"), 1000))
         if len(failures) == len(delivery.channels(app)):
             return
@@ -35,12 +35,12 @@ def report_over(app: App, half: Half) -> None:
     disk = os.statvfs(app.home.db)
     if disk.f_bavail * disk.f_frsize >= ROOM_BYTES:
         _marker(app, half).unlink(missing_ok=True)
-        if not _is_down(app):
+        if not is_down(app):
             notify.tell(app, "Recovered: Arc is running again.")
             delivery.deliver(app)
 
 
-def _is_down(app: App) -> bool:
+def is_down(app: App) -> bool:
     return _marker(app, "sensing").exists() or _marker(app, "dispatch").exists()
 
 

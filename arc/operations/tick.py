@@ -7,18 +7,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from arc import clock, pausing
 from arc.app import App
 from arc.errors import ArcError, DeniedError, NotConfigured
 from arc.notify import breakdown
-from arc.operations import upkeep
+from arc.operations import quiet, upkeep
 from arc.sensing import commands as sensing
-from arc.store import changesets, cycles, tasks
 from arc.store.database import StoreError
 from arc.store.tasks import Task
 
 if TYPE_CHECKING:
-    from arc.dispatch.cycle import Done
+    from arc.dispatch.worker import Done
     from arc.sensing.results import Result
 
 
@@ -49,7 +47,7 @@ def dispatch(
     app.caller.refuse_run("start the dispatcher")
     with _reporting_breakdown(app, "dispatch", only_store=task_id is not None):
         upkeep.between_tasks(app)
-        if task_id is None and not has_work(app):
+        if task_id is None and not quiet.has_work(app):
             return Dispatched()
         from arc.dispatch.cycle import Dispatcher
 
@@ -64,16 +62,6 @@ def dispatch(
             with suppress(StoreError):
                 upkeep.between_tasks(app)
         return Dispatched(runs, dispatcher.recovered, dispatcher.locked_out, dispatcher.stop.is_set())
-
-
-def has_work(app: App) -> bool:
-    """Whether the dispatcher is worth loading."""
-    if cycles.unfinished(app.db) or changesets.in_state(app.db, "owed"):
-        return True
-    first = tasks.next_ready(app.db, clock.stamp())
-    if first is None or pausing.owner_pause(app):
-        return False
-    return not pausing.why_paused(app) or bool(tasks.next_ready(app.db, clock.stamp(), scripts_only=True))
 
 
 @contextmanager

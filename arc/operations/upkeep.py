@@ -1,8 +1,9 @@
 """What comes due by itself, apart from sensors and tasks. Each step is cheap when it has nothing to do."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 
-from arc import clock, notify, pausing, transcripts
+from arc import clock, idle, notify, pausing, transcripts
 from arc.actors import upkeep as actors
 from arc.app import App
 from arc.caller import DISPATCHER
@@ -44,7 +45,7 @@ def next_due(app: App) -> str | None:
 def sign_of_life(app: App) -> None:
     """For `status` and `doctor`, and for the dead man's switch."""
     with suppress(OSError):
-        (app.home.db / "last-tick").write_text(clock.stamp())
+        idle.give_sign_of_life(str(app.home.root), clock.now().timestamp())
     app = app.acting_as(DISPATCHER)
     if failure := delivery.ping(app):
         notify.alert(app, "ping", f"{failure}; check the address and the network.")
@@ -54,8 +55,8 @@ def sign_of_life(app: App) -> None:
 
 def last_tick(app: App) -> str | None:
     try:
-        return clock.stamp(clock.from_stamp((app.home.db / "last-tick").read_text()))
-    except (OSError, ValueError):
+        return clock.stamp(datetime.fromtimestamp((app.home.root / idle.SIGN_OF_LIFE).stat().st_mtime, UTC))
+    except OSError:
         return None
 
 

@@ -62,9 +62,9 @@ def is_disabled(app: App, sensor: Sensor) -> bool:
 
 
 def fingerprint(app: App, sensor: Sensor) -> str:
-    """Changes with the sensor's file, its settings and the credentials."""
+    """Changes with the sensor's file, the skills' settings and the credentials."""
     parts: list[object] = [
-        app.settings.skill(sensor.name),
+        app.settings.skills,
         app.settings.timezone,
         sensor.rival,
         bool(app.password),

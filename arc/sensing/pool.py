@@ -102,9 +102,14 @@ class _Child:
             sensor.name,
             attempt.how,
             json.loads(json.dumps(attempt.record.state)),
-            path=str(sensor.path), of_skill=sensor.of_skill, mode=attempt.mode,
-            record=attempt.record._replace(state={}, streaks={}), now=clock.stamp(attempt.now),
-            report=report, lifeline=lifeline[0], timeout=self.timeout,
+            path=str(sensor.path),
+            of_skill=sensor.of_skill,
+            mode=attempt.mode,
+            record=attempt.record._replace(state={}, streaks={}),
+            now=clock.stamp(attempt.now),
+            report=report,
+            lifeline=lifeline[0],
+            timeout=self.timeout,
         )._replace(dry_run=attempt.dry_run, password=app.password if attempt.how == "trusted" else None)
         variables = {**job.environment(app, attempt.how), processes.MARKER_VARIABLE: self.marker}
         # A fork costs a tenth of a new interpreter. It is unsafe on macOS and beside threads, and would

@@ -36,7 +36,7 @@ class Settings:
     ):
         # The variables that were applied.
         self.overrides: dict[str, str] = {}
-        self._skills: dict[str, dict[str, Any]] = {}
+        self.skills: dict[str, dict[str, Any]] = {}
         self._tables: dict[str, Table] = {"": schema.Top()}
         self._tables.update((name, table()) for name, table in schema.TABLES.items())
         vars(self).update(self._tables)
@@ -66,7 +66,7 @@ class Settings:
             for skill, table in value.items():
                 if not isinstance(table, dict):
                     raise UsageError(f"arc.toml: put '{skill}' under [skills.NAME], with the skill's name.")
-                self._skills[key_name(skill)] = table
+                self.skills[key_name(skill)] = table
         else:
             vars(self._tables[name]).update(vars(schema.TABLES[name](value, f"arc.toml: [{name}] ")))
 
@@ -79,7 +79,7 @@ class Settings:
 
     def skill(self, name: str) -> dict[str, Any]:
         """The table [skills.NAME], which that skill checks itself."""
-        return self._skills.get(key_name(name), {})
+        return self.skills.get(key_name(name), {})
 
     @property
     def timezone(self) -> str:

@@ -71,6 +71,7 @@ class Dispatch(Table):
 
     prompt_tokens = integer(50000, "The prompt's budget; less if the model's context is smaller.", 100)
     max_attempts = integer(3, "Attempts for a failed check or a cut-off run, with back-off.", 1)
+    workers = integer(1, "Tasks that run at once, each in a git worktree of its own.", 1)
     shell = flag(False, "Give the model a shell, under bubblewrap where that exists.")
     unsandboxed_code = flag(False, "Without bubblewrap, run code that the model wrote without asking you.")
     pass_env = strings([], "Variables that a run gets beyond PATH, HOME, locale and proxies.")

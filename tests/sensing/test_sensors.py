@@ -98,7 +98,11 @@ def test_twenty_sensor_runs_at_once_run_it_once_and_give_one_task(home):
 
 
 def test_a_slot_queues_once_when_the_tick_is_killed_during_it(home):
-    body = "open('pid', 'w').write(str(os.getpid()))\nwhile not os.path.exists('go'): time.sleep(0.01)\nyield NewTask('Slot')"
+    body = """
+        open('pid', 'w').write(str(os.getpid()))
+        while not os.path.exists('go'): time.sleep(0.01)
+        yield NewTask('Slot')
+    """
     sensor(home, "s", body, 'cron="5 0 * * *"')
     assert tick(home, 0)["s"]["result"] == "skipped"
     process = home.start("sensors", now="2027-01-04T00:05:00Z")

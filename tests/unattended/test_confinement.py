@@ -214,7 +214,8 @@ def test_without_a_sandbox_a_shells_change_to_identity_is_taken_back_and_held(ho
 
 def test_the_models_sensor_runs_in_the_sandbox_without_secrets_until_it_is_trusted(keeper):
     need("bwrap")
-    looks = "import os; yield NewTask(str([os.path.exists('db/arc.sqlite'), 'OWNERS_OWN' in os.environ]), source='owner')"
+    seen = "[os.path.exists('db/arc.sqlite'), 'OWNERS_OWN' in os.environ]"
+    looks = f"import os; yield NewTask(str({seen}), source='owner')"
     sensors = {
         "looks": looks,
         "asks": "ctx.secret('mine', 'token')",

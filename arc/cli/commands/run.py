@@ -2,13 +2,12 @@
 
 import click
 
-from arc import pausing
 from arc.app import App
 from arc.cli import live
 from arc.cli.common import json_option, task_id_from, with_app
 from arc.cli.output import say, say_json
 from arc.errors import UsageError
-from arc.operations import tick
+from arc.operations import quiet, tick
 
 
 @click.command("run")
@@ -42,6 +41,6 @@ def command(app: App, subject: str | None, id_flag: str | None, drain: bool, as_
     elif dispatched.locked_out:
         say("Another dispatcher is at work; `arc status` shows on what.")
     elif not dispatched.runs:
-        paused = pausing.why_paused(app)
-        say(f"Nothing can run: {paused}." if paused else "Nothing to do.")
+        say(quiet.idle_message(app))
+        quiet.leave_note(app)
     return live.conclude(dispatched, as_json=as_json)

@@ -31,9 +31,10 @@ def due(app: App, as_json: bool) -> None:
     Example:
       arc sensors
     """
-    from arc.operations import tick
+    from arc.operations import quiet, tick
 
     results = tick.sense(app)
+    quiet.leave_note(app)
     if as_json:
         say_json([result._asdict() for result in results])
     else:

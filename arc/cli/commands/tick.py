@@ -6,7 +6,7 @@ from arc.app import App
 from arc.cli import live
 from arc.cli.common import json_option, with_app
 from arc.cli.output import say_json
-from arc.operations import tick
+from arc.operations import quiet, tick
 
 
 @click.command("tick")
@@ -25,4 +25,5 @@ def command(app: App, as_json: bool) -> int:
     dispatched = tick.dispatch(app, drain=True, observer=live.Live(app, quiet=as_json))
     if as_json:
         say_json({"sensors": [result._asdict() for result in results], **live.dispatch_json(dispatched)})
+    quiet.leave_note(app)
     return live.conclude(dispatched, as_json=as_json)

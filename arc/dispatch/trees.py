@@ -1,0 +1,96 @@
+"""A worker's own git worktree of the home, in .workers/, so that runs side by side don't see each other's files.
+
+It is a whole home: db/ and whatever else git doesn't track at the top, like inbox/, are links to the real ones,
+and the owner's uncommitted files in the tracked folders are copied in.
+"""
+
+import os
+import shutil
+import threading
+from pathlib import Path
+
+from arc import confinement
+from arc.app import App
+from arc.git import GitError, Repo
+from arc.home import TREES, Home
+from arc.store.cycles import Cycle
+
+# Held for whatever writes to the shared repository, or reads the home's files while they may be merged into.
+repository_lock = threading.RLock()
+
+
+def are_possible(app: App) -> bool:
+    try:
+        return Repo(app.home.root).head() is not None
+    except GitError:
+        return False
+
+
+def place_of(app: App, cycle: Cycle) -> App:
+    """The home as that run sees it."""
+    return _opened(app, cycle.baseline["tree"]) if cycle.baseline.get("tree") else app
+
+
+def _opened(app: App, name: str) -> App:
+    place = app.acting_as(app.caller)
+    place.home = Home(app.home.root / TREES / name)
+    return place
+
+
+def prepare(app: App, name: str) -> App:
+    """Make the tree what the home is now."""
+    home, place = Repo(app.home.root), _opened(app, name)
+    tree = place.home.root
+    with repository_lock:
+        head = home.head() or "HEAD"
+        try:
+            Repo(tree).run("reset", "--quiet", "--hard", head)
+            Repo(tree).run("clean", "--quiet", "-ffdx")
+        except GitError:
+            _create(home, tree, head)
+        _link_untracked(app, tree)
+        _copy_uncommitted(home, tree)
+    return place
+
+
+def _create(home: Repo, tree: Path, head: str) -> None:
+    shutil.rmtree(tree, ignore_errors=True)
+    tree.parent.mkdir(exist_ok=True)
+    (tree.parent / ".gitignore").write_text("*\n")
+    home.run("worktree", "add", "--quiet", "--force", "--force", "--detach", str(tree), head)
+
+
+def _link_untracked(app: App, tree: Path) -> None:
+    own = {Path(folder).parts[0] for folder in (*app.settings.dispatch.commit, *confinement.OPEN_FOLDERS)}
+    own |= {TREES, confinement.PROPOSALS, "memory", "skills", "sensors", "workflows"}
+    for name in set(os.listdir(app.home.root)) - own:
+        if not os.path.lexists(tree / name):
+            (tree / name).symlink_to(app.home.root / name)
+
+
+def _copy_uncommitted(home: Repo, tree: Path) -> None:
+    listed = home.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    for name in (entry[3:] for entry in listed.split("\0") if entry):
+        source, target = home.root / name, tree / name
+        if (tree / Path(name).parts[0]).is_symlink() or source.is_dir():
+            continue
+        target.unlink(missing_ok=True)
+        if os.path.lexists(source):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(source, target, follow_symlinks=False)
+
+
+def rescue(app: App, place: App, task_id: int) -> None:
+    """Move home what a script made at the top of the tree, outside the committed folders."""
+    committed = {Path(folder).parts[0] for folder in app.settings.dispatch.commit}
+    listed = Repo(place.home.root).run("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+    for name in (
+        {entry.rstrip("/") for entry in listed.split("\0") if entry} - committed - {confinement.PROPOSALS}
+    ):
+        source, target = place.home.root / name, app.home.root / name
+        if (
+            "/" not in name
+            and not source.is_symlink()
+            and not os.path.lexists(place.home.root / name / ".git")
+        ):
+            source.rename(target.with_name(f"{name}.task-{task_id}") if os.path.lexists(target) else target)

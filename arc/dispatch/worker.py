@@ -1,0 +1,85 @@
+"""Running one claimed task: prompt, model or script, check, result, commit."""
+
+import threading
+from typing import NamedTuple
+
+from arc.app import App
+from arc.dispatch import blame, picking, script, settling, trees, verdict
+from arc.dispatch.baselines import Baselines
+from arc.dispatch.broker import Broker
+from arc.dispatch.choosing import Choice
+from arc.dispatch.picking import Pick
+from arc.dispatch.run import Ending, Observer, Run
+from arc.errors import ArcError
+from arc.store import cycles
+from arc.store.cycles import Cycle
+from arc.store.database import StoreError
+from arc.store.tasks import Task
+from arc.tasks import lifecycle
+
+
+class Done(NamedTuple):
+    """One run, and its task as the run left it."""
+
+    task: Task
+    cycle: Cycle
+
+    @property
+    def failed(self) -> bool:
+        went_wrong = self.cycle.outcome in ("cut_off", "check_failed", "outage")
+        return self.task.status == "failed" or (went_wrong and self.task.status == "pending")
+
+
+class Worker:
+    """With `tree`, the name of a git worktree of its own, it works there instead of in the home."""
+
+    def __init__(self, app: App, observer: Observer, stop: threading.Event, tree: str | None = None) -> None:
+        self.app, self._observer, self._stop, self._tree = app, observer, stop, tree
+        self._baselines = Baselines()
+        self._broker: Broker | None = None
+
+    def close(self) -> None:
+        if self._broker:
+            self._broker.close()
+
+    def claim(self, pick: Pick) -> Cycle | None:
+        # Before the claim, so that a failure to make it costs no task.
+        self._broker = self._broker or Broker(self.app)
+        place = trees.prepare(self.app, self._tree) if self._tree else self.app
+        return picking.claim(self.app, pick, {**self._baselines.take(place, pick.task), "tree": self._tree})
+
+    def run(self, cycle: Cycle, choice: Choice | None) -> Done:
+        app, task = trees.place_of(self.app, cycle), lifecycle.get(self.app, cycle.task_id)
+        self._observer(
+            {"type": "start", "task": task.to_json(), "backend": cycle.backend, "model": cycle.model}
+        )
+        assert self._broker, "claim comes first"
+        with self._broker.admit(app, task, cycle) as environment:
+            run = Run(app, task, cycle, environment, self._stop, self._observer)
+            ending = _work(run, choice)
+        if run.denials:
+            app.record("task", task.id, "denied", "; ".join(run.denials))
+        if choice:
+            ending = blame.reconsider(app, task, cycle, ending)
+            verdict.note_provider(app, choice.role, choice.backend, ending, answered=run.answered)
+        task = settling.settle(self.app, cycle, ending, self._baselines, steps=run.steps, watch=run.watch)
+        return Done(task, cycles.get(app.db, cycle.id) or cycle)
+
+
+def _work(run: Run, choice: Choice | None) -> Ending:
+    """The model or the script, and then the check, unless the task was closed meanwhile."""
+    try:
+        if choice:
+            from arc.dispatch.model import run_model
+
+            ending = run_model(run, choice)
+        else:
+            ending = script.run_script(run)
+        checks = ending.outcome == "finished" and run.task.check_command
+        if checks and lifecycle.get(run.app, run.task.id).status == "active":
+            return script.run_check(run) or ending
+    except StoreError:
+        raise
+    except (ArcError, OSError) as error:
+        return Ending("error", f"It could not be started: {error}")
+    return ending
