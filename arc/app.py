@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from arc import clock, wake
-from arc.caller import CYCLE_VARIABLE, OWNER, Caller
+from arc.caller import AGENT_VARIABLE, CYCLE_VARIABLE, OWNER, Caller, hash_token
 from arc.errors import ArcError, DeniedError
 from arc.home import Home
 from arc.settings import Settings
@@ -44,7 +44,26 @@ class App:
         clock.read_bare_times_in(lambda: app.settings.zone)
         if cycle := os.environ.get(CYCLE_VARIABLE):
             app.caller = _run_of(app.db, cycle)
+        elif token := os.environ.get(AGENT_VARIABLE):
+            app.sign_in(None, token)
         return app
+
+    def sign_in(self, name: str | None, token: str | None) -> None:
+        """Become the agent that `token` belongs to. `name` only says who is meant, and proves nothing."""
+        if self.caller.kind == "run":
+            raise DeniedError("A run acts as itself; leave out --as and --token.")
+        if token:
+            from arc.store import agents
+
+            agent = agents.with_token(self.db, hash_token(token))
+            if agent is None:
+                raise DeniedError(
+                    "This is no agent's token; `arc agents token NAME` gives the owner a new one."
+                )
+            self.caller = Caller(agent.name, "agent")
+        if name is not None and name.strip().lower() != self.caller.name:
+            whose = f"; this one is {self.caller.name}'s" if self.caller.kind == "agent" else ""
+            raise DeniedError(f"Acting as {name} takes its token, in {AGENT_VARIABLE} or --token{whose}.")
 
     def acting_as(self, caller: Caller) -> "App":
         other = copy.copy(self)

@@ -49,8 +49,15 @@ def workspace(app: App, task: Task) -> Path:
 
 
 def has_shell(app: App, task: Task) -> bool:
-    """A script has one by its nature."""
-    return not task.untrusted and (app.settings.dispatch.shell or task.script is not None)
+    """A script has one by its nature. A grant gives one for a run, also to an untrusted task."""
+    if not task.untrusted and (app.settings.dispatch.shell or task.script is not None):
+        return True
+    from arc import grants
+    from arc.tasks import staffing
+
+    if task.status == "pending":
+        return staffing.shell_grant(app, task) is not None
+    return task.shell_grant is not None and grants.in_time(grants.get(app, task.shell_grant))
 
 
 def writable_folders(app: App, task: Task) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from arc import clock, notify, processes
+from arc import clock, grants, notify, processes
 from arc.app import App
 from arc.charts.table import TransitionTable
 from arc.errors import ArcError, DeniedError, NotFoundError
@@ -31,17 +31,28 @@ class NotSent(ArcError):
     """The effect surely did not happen, so it may be tried again."""
 
 
-def send(app: App, key: str, deliver: Callable[[], Any], *, kind: str, target: str, summary: str) -> Effect:
+def send(
+    app: App,
+    key: str,
+    deliver: Callable[[], Any],
+    *,
+    kind: str,
+    target: str,
+    summary: str,
+    admit: Callable[[], None] | None = None,
+) -> Effect:
     """Call `deliver` unless the effect with this key has happened, and keep its JSON result.
 
     `deliver` raises `NotSent`, or an error whose `maybe_sent` is false, if nothing left the machine or the
     other side refused. After any other error, or a crash, the outcome is unknown and waits for the owner.
+    `admit` takes the place of the check on the caller's reach, in the transaction that begins the sending.
     """
-    _check_reach(app, target)
     notice_lost(app)
     with app.db.transaction():
         effect = outbox.get(app.db, key)
         if effect and effect.state == "sent":
+            if not admit and (app.caller.task_id is None or effect.task_id != app.caller.task_id):
+                _check_reach(app, target, spend=False)
             return effect
         if effect and effect.state in ("sending", "unknown"):
             raise ArcError(
@@ -51,6 +62,9 @@ def send(app: App, key: str, deliver: Callable[[], Any], *, kind: str, target: s
             raise NotSent(
                 f"Outside effects are stopped ({stop.reason}); `arc outbox start` allows them again."
             )
+        grant_id = None if admit else _check_reach(app, target, spend=True)
+        if admit:
+            admit()
         if effect is None:
             text = {"kind": kind, "target": app.clean(target), "summary": one_line(app.clean(summary), 300)}
             outbox.insert(app.db, key=key, task_id=app.caller.task_id, state="recorded", **text)
@@ -60,16 +74,26 @@ def send(app: App, key: str, deliver: Callable[[], Any], *, kind: str, target: s
     except BaseException as error:
         unsent = isinstance(error, NotSent) or getattr(error, "maybe_sent", True) is False
         _move(app, key, "refuse" if unsent else "lose", one_line(str(error) or type(error).__name__))
+        if unsent and grant_id:
+            grants.refund(app, grant_id, f"{key} was not sent")
         raise
     return _move(app, key, "confirm", result=app.masker.mask_data(result))
 
 
-def _check_reach(app: App, target: str) -> None:
-    """An untrusted run may answer the event that made it, and reach nothing else."""
-    task = tasks.get(app.db, app.caller.task_id or 0)
+def _check_reach(app: App, target: str, *, spend: bool) -> int | None:
+    """An untrusted run may answer the event that made it. All else, and an agent, takes the grant returned."""
+    task, scope = tasks.get(app.db, app.caller.task_id or 0), f"send:{target}"
     if task and app.caller.untrusted and target.casefold() != (task.reply_to or "\0").casefold():
         allowed = f"only answer {task.reply_to}" if task.reply_to else "cause no outside effect"
-        raise DeniedError(f"Task #{task.id} came from outside text, so it may {allowed}.")
+        refusal = f"Task #{task.id} came from outside text, so it may {allowed}."
+    elif app.caller.kind == "agent":
+        refusal = f"{app.caller.name} needs a grant to send to {target}."
+    else:
+        return None
+    grant = grants.find(app, grants.holders(app), scope)
+    if grant is None:
+        raise DeniedError(f"{refusal} {grants.remedy(app, scope)}")
+    return grants.spend(app, grant.id, f"Sending to {target}").id if spend else None
 
 
 def _move(app: App, key: str, action: str, reason: str | None = None, result: object = None) -> Effect:

@@ -5,15 +5,20 @@ from arc.app import App
 from arc.changes.applying import move, repository
 from arc.errors import NotFoundError
 from arc.home import CODE_FOLDERS
-from arc.store import changesets
+from arc.store import changesets, tasks
 from arc.store.changesets import Changeset
 
 
 def waiting(app: App, task_id: int) -> list[Changeset]:
-    """What a task has held for the owner. A review's changes go with the task's own approval."""
-    held = [
-        each for each in changesets.of_task(app.db, task_id) if each.state == "held" and each.hold != "review"
-    ]
+    """What a task has held for the owner. While it is open, a review's changes go with its own approval."""
+    task = tasks.get(app.db, task_id)
+    held = [each for each in changesets.of_task(app.db, task_id) if each.state == "held"]
+    if task and task.status in tasks.OPEN:
+        if task.status == "review" and all(each.hold == "review" for each in held):
+            raise NotFoundError(
+                f"Task #{task_id} is in review; use `arc tasks approve` or `arc tasks reject`."
+            )
+        held = [each for each in held if each.hold != "review"]
     if not held:
         raise NotFoundError(
             f"Task #{task_id} has no changes that wait for you; `arc changes` lists those that do."
@@ -24,9 +29,23 @@ def waiting(app: App, task_id: int) -> list[Changeset]:
 def approve(app: App, task_id: int) -> list[Changeset]:
     app.caller.require_owner("approve a change")
     held = waiting(app, task_id)
-    for changeset in held:
-        land(app, changeset)
+    # What broke a skill or sensor is merged only by an approval of its own.
+    held = [each for each in held if each.hold != "broken"] or held
+    land_all(app, held)
     return held
+
+
+def under_review(app: App, task_id: int) -> list[Changeset]:
+    """What the task's latest run changed."""
+    outdated = {each.id for each in changesets.outdated_reviews(app.db)}
+    held = [each for each in changesets.of_task(app.db, task_id) if each.state == "held"]
+    return [each for each in held if each.hold == "review" and each.id not in outdated]
+
+
+def land_all(app: App, held: list[Changeset]) -> None:
+    """A workspace's repository goes before the home, since that is where a conflict is likely."""
+    for changeset in sorted(held, key=lambda each: not each.repository):
+        land(app, changeset)
 
 
 def reject(app: App, task_id: int, reason: str = "") -> list[Changeset]:

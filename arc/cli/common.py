@@ -54,11 +54,51 @@ def with_app(function: Callable[..., Any]) -> Callable[..., Any]:
         app = App.open(given_home())
         with closing(app.db):
             try:
+                _admit(app)
                 return function(app, *args, **kwargs)
             finally:
                 _deliver(app)
 
     return home_option(command, hidden=True)
+
+
+def _remember(ctx: click.Context, parameter: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        ctx.meta[f"agent.{parameter.name}"] = value
+
+
+def as_agent(function: F) -> F:
+    """`--as` and `--token`, for the commands that agents use."""
+    for flag, name, metavar, text in (
+        ("--token", "token", "TOKEN", "The agent's token. Default: ARC_AGENT_TOKEN."),
+        ("--as", "name", "AGENT", "Act as this agent, which takes its token."),
+    ):
+        function = click.option(
+            flag, name, metavar=metavar, help=text, expose_value=False, callback=_remember
+        )(function)
+    return function
+
+
+def _admit(app: "App") -> None:
+    """Every command passes here, so one that governance does not list is closed to agents."""
+    ctx = click.get_current_context()
+    name, token = ctx.meta.get("agent.name"), ctx.meta.get("agent.token")
+    if token is not None and not token.strip():
+        raise UsageError("--token is empty; give the agent's token, or leave the flag out.")
+    if name is not None or token:
+        app.sign_in(name, token)
+    if app.caller.kind != "agent":
+        return
+    from arc.cli.output import say
+    from arc.governance import access, agents, ledger
+
+    access.require(app, ctx.command_path.partition(" ")[2])
+    if agents.get(app, app.caller.name).state == "active" and ctx.info_name not in ("witness", "reject"):
+        for tx in ledger.awaiting(app)[:5]:
+            say(
+                f"Transaction #{tx.id}, a {tx.terms}, waits for a witness: arc ledger witness {tx.id}",
+                err=True,
+            )
 
 
 def _deliver(app: "App") -> None:

@@ -1,6 +1,8 @@
 """Which back end takes the next model run, if any may."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from arc import backends, notify, pausing
@@ -8,6 +10,7 @@ from arc.app import App
 from arc.errors import NotConfigured
 from arc.settings.schema import Model
 from arc.store.tasks import Task
+from arc.tasks import staffing
 
 
 class Choice(NamedTuple):
@@ -15,10 +18,11 @@ class Choice(NamedTuple):
     role: str
     backend: str
     settings: Model
+    own_model: Callable[[Task], str | None] = lambda task: task.model
 
     def model_for(self, task: Task) -> str:
         """A task's own model belongs to the first back end, so the fallback passes over it."""
-        own = task.model if self.role == "model" else None
+        own = self.own_model(task) if self.role == "model" else None
         return own or self.settings.name or backends.load(self.backend).DEFAULT_MODEL
 
     @property
@@ -30,13 +34,20 @@ class Choice(NamedTuple):
         return bool(getattr(backends.load(self.backend), "COMPACT", False))
 
 
+def _own_model(app: App, task: Task) -> str | None:
+    host = staffing.host_of(app, task)
+    return task.model or (host.model if host else None)
+
+
 def choose(app: App) -> Choice:
     """The first back end that is not in an outage. Raises NotConfigured if none is set up."""
     down, lacks = pausing.outages(app), []
     for role, settings in (("model", app.settings.model), ("fallback", app.settings.fallback)):
         if settings.backend and role not in down:
             try:
-                return Choice(role, backends.resolve(settings, os.environ), settings)
+                return Choice(
+                    role, backends.resolve(settings, os.environ), settings, partial(_own_model, app)
+                )
             except NotConfigured as error:
                 lacks.append(str(error))
     raise NotConfigured("\n".join([*map(pausing.describe, down.values()), *lacks]))

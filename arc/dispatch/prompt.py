@@ -9,6 +9,7 @@ from arc.dispatch.fitting import Part, fit
 from arc.errors import UsageError
 from arc.store import cycles, journal, tasks
 from arc.store.tasks import Task
+from arc.tasks import lifecycle, staffing
 from arc.tasks.new import template_file
 from arc.text import decode, estimate_tokens, fence, keep_ends, one_line, storable
 
@@ -50,18 +51,46 @@ def build(app: App, task: Task, *, context_tokens: int, compact: bool = False) -
     rules = _wording("rules").format(folders=", ".join(app.settings.dispatch.commit))
     parts = [
         Part("rules", "" if compact else rules, IDENTITY, keep=True),
-        Part("SOUL.md", _file(root / "SOUL.md", whole=True), IDENTITY, keep=True),
+        Part("SOUL.md", _file(_soul(app, task), whole=True), IDENTITY, keep=True),
         Part("CLAUDE.md", _file(root / "CLAUDE.md"), IDENTITY, stable=True),
         Part("memory/MEMORY.md", _file(app.home.memory_file), MEMORY, stable=True),
-        *(Part(f"skills/{name}/SKILL.md", _skill(app, name), SKILLS) for name in task.skills),
+        *(
+            Part(f"skills/{name}/SKILL.md", _skill(app, name), SKILLS)
+            for name in staffing.skills_of(app, task)
+        ),
         Part(f"templates/{task.template}.md", _template(app, task), TASK),
         Part("parents", _parents(app, task), TASK),
         Part("task", _task(app, task, compact), TASK, keep=True),
+        Part("work under review", _under_review(app, task), TASK),
         Part("earlier attempts", _attempts(app, task), TASK),
     ]
     budget = min(app.settings.dispatch.prompt_tokens, int(context_tokens * SHARE_OF_CONTEXT))
     masked = [part._replace(text=storable(app.masker.mask(part.text))) for part in parts if part.text]
     return Prompt(fit(masked, budget), budget)
+
+
+def _soul(app: App, task: Task) -> Path:
+    host = staffing.host_of(app, task)
+    if not (host and host.soul):
+        return app.home.root / "SOUL.md"
+    if not (app.home.root / host.soul).is_file():
+        raise UsageError(f"{host.soul} is gone; put it back, or use `arc agents update {host.name} --soul`.")
+    return app.home.root / host.soul
+
+
+def _under_review(app: App, task: Task) -> str:
+    if not task.review_of:
+        return ""
+    from arc.changes import deciding
+
+    work = lifecycle.get(app, task.review_of)
+    diff = "\n".join(deciding.diff(app, each) for each in deciding.under_review(app, work.id))
+    sections = {
+        "What was asked": f"{work.subject}\n\n{work.description}".strip(),
+        "The author's account": work.result_summary or "",
+        f"The changes (`arc changes show {work.id}` has them whole)": diff or "No file was changed.",
+    }
+    return "\n\n".join(f"## {title}\n\n{fence(text)}" for title, text in sections.items())
 
 
 def _wording(name: str) -> str:
@@ -128,7 +157,9 @@ def _parents(app: App, task: Task) -> str:
 
 
 def _task(app: App, task: Task, compact: bool) -> str:
-    if task.untrusted:
+    if task.review_of:
+        lines = [f"# Task {task.id}: {task.subject}", _wording("reviewer").format(task=task.review_of)]
+    elif task.untrusted:
         warning = _wording("untrusted").format(notes=f"{confinement.NOTES}/task-{task.id}")
         lines = [f"# Task {task.id}", warning, fence(f"{task.subject}\n\n{task.description}".strip())]
     else:
@@ -150,7 +181,7 @@ def _word_from_others(app: App, task: Task) -> list[str]:
         if entry.action == "block":
             lines.append(f"The task was blocked: {_as_data(task, keep_ends(entry.reason or '', 2000))}")
         elif entry.action == "answer":
-            lines.append(f"The owner answered: {entry.reason}")
+            lines.append(f"{'The owner' if entry.actor == 'owner' else entry.actor} answered: {entry.reason}")
         elif entry.action == "reject":
             lines.append(
                 f"{entry.actor} rejected the earlier work, so none of it is in place: {entry.reason}"
@@ -170,4 +201,6 @@ def _attempts(app: App, task: Task) -> str:
                 f"A run at {cycle.started_at} ended as {cycle.outcome} after {cycle.steps} steps: {told}"
             )
     advice = "Look at what is in place before you redo it, and don't repeat what failed."
+    if task.review:
+        advice = "Their changes to files were set aside, so do the whole task, and don't repeat what failed."
     return "\n\n".join(["# Earlier attempts", *lines, advice]) if lines else ""

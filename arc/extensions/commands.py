@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from arc import confinement, skills
+from arc import confinement, grants, skills
 from arc.app import App
 from arc.errors import ArcError, DeniedError, UsageError
 from arc.extensions import job, provenance
@@ -11,7 +11,7 @@ from arc.extensions.job import Job
 from arc.home import Home, bundle
 from arc.processes import MARKER_VARIABLE
 from arc.store import sensors
-from arc.tasks import lifecycle
+from arc.tasks import lifecycle, staffing
 
 HOST = "arc.extensions.command_host"
 
@@ -27,9 +27,12 @@ def run(app: App, name: str, arguments: Sequence[str]) -> int:
     if how == "waiting":
         raise ArcError(provenance.waiting_reason(f"skills/{skill}"))
     variables = job.environment(app, how)
+    if app.caller.kind == "agent":
+        grants.require(app, f"skill:{skill}", f"Running the skill {skill}")
     if app.caller.task_id is not None:
         task = lifecycle.get(app, app.caller.task_id)
-        if skill not in task.skills and not (task.script and confinement.has_shell(app, task)):
+        has_it = skill in staffing.skills_of(app, task) or (task.script and confinement.has_shell(app, task))
+        if not (has_it or _granted(app, f"skill:{skill}", f"Running the skill {skill}")):
             raise DeniedError(
                 f"Task #{task.id} doesn't have the skill {skill}; add a follow-up with --skills {skill}."
             )
@@ -50,7 +53,20 @@ def _with_secrets(app: App, order: Job) -> Job:
         # A command that needs none still works; one that does meets the same error when it asks.
         return order
     services = _services(app, order.name) if stored else []
-    return order._replace(secrets=[[*name, value] for name, value in stored.items() if name[0] in services])
+    handed = [
+        [service, key, value]
+        for (service, key), value in stored.items()
+        if service in services
+        or _granted(app, f"secret:{service}/{key}", f"{service}/{key} for {order.name}")
+    ]
+    return order._replace(secrets=handed)
+
+
+def _granted(app: App, scope: str, reason: str) -> bool:
+    """Spend a use of the caller's grant for `scope`, if it has one."""
+    with app.db.transaction():
+        grant = grants.find(app, grants.holders(app), scope)
+        return bool(grant and grants.spend(app, grant.id, reason))
 
 
 def _services(app: App, skill: str) -> list[str]:

@@ -61,6 +61,14 @@ def in_state(db: Database, state: str) -> list[Changeset]:
     return _select(db, "WHERE state = ?", state)
 
 
+def outdated_reviews(db: Database) -> list[Changeset]:
+    """Held for a review that won't come: the task was cancelled or rejected, or has run again."""
+    rest = """WHERE state = 'held' AND hold = 'review' AND (
+        EXISTS (SELECT 1 FROM tasks t WHERE t.id = changesets.task_id AND t.status IN ('cancelled', 'rejected'))
+        OR EXISTS (SELECT 1 FROM cycles c WHERE c.task_id = changesets.task_id AND c.id > changesets.cycle_id))"""
+    return _select(db, rest)
+
+
 def model_code(db: Database) -> dict[str, bool]:
     """Each path that the model wrote, and whether the owner has approved it."""
     return {row["path"]: bool(row["approved"]) for row in db.all("SELECT path, approved FROM model_code")}

@@ -10,13 +10,25 @@ OPEN = ("active", "claimed", "review", "pending", "blocked")
 
 _IS_OPEN = "status IN ('pending', 'claimed', 'active', 'review', 'blocked')"
 _FLAGS = ("backing_off", "sandboxed", "review", "untrusted", "notify", "unpriced")
-_INTERNAL = ("dedup_key", "backing_off", "unpriced", "attempts_before", "spent_before_usd")
+_INTERNAL = (
+    "dedup_key",
+    "backing_off",
+    "unpriced",
+    "attempts_before",
+    "spent_before_usd",
+    "approver_process",
+    "entered_at",
+)
 # Its time has come, all that it waits for is done, and its previous run has been wound up.
 _READY = """status = 'pending' AND (scheduled_for IS NULL OR scheduled_for <= ?)
     AND (expires_at IS NULL OR expires_at > ?)
     AND NOT EXISTS (SELECT 1 FROM task_dependencies d JOIN tasks a ON a.id = d.after_id
                     WHERE d.task_id = tasks.id AND a.status <> 'completed')
     AND NOT EXISTS (SELECT 1 FROM cycles c WHERE c.task_id = tasks.id AND c.ended_at IS NULL)"""
+
+# It is addressed to nobody, or to an agent whose tasks the dispatcher runs.
+_FOR_DISPATCHER = """((agent IS NULL AND squad IS NULL) OR EXISTS (SELECT 1 FROM agents g WHERE g.hosted = 1
+    AND g.state = 'active' AND (g.name = tasks.agent OR (tasks.agent IS NULL AND g.squad = tasks.squad))))"""
 
 
 class Task(NamedTuple):
@@ -62,6 +74,18 @@ class Task(NamedTuple):
     attempt_count: int
     attempts_before: int
     spent_before_usd: float
+    agent: str | None = None
+    squad: str | None = None
+    reviewer: str | None = None
+    reward: int | None = None
+    currency: str | None = None
+    review_of: int | None = None
+    review_task: int | None = None
+    approver: str | None = None
+    approver_process: str | None = None
+    entered_at: str | None = None
+    checkpoint_at: str | None = None
+    shell_grant: int | None = None
 
     def to_json(self) -> dict[str, Any]:
         shown = {name: value for name, value in self._asdict().items() if name not in _INTERNAL}
@@ -102,6 +126,11 @@ def in_status(db: Database, status: str, limit: int) -> list[Task]:
     return _select(db, "WHERE status = ? ORDER BY priority, id LIMIT ?", status, limit)
 
 
+def in_hand(db: Database) -> list[Task]:
+    """Those that someone holds, and those in review."""
+    return _select(db, "WHERE status IN ('claimed', 'active', 'review')")
+
+
 def newest(db: Database, limit: int, status: str | None = None) -> list[Task]:
     if status is None:
         return _select(db, "ORDER BY id DESC LIMIT ?", limit)
@@ -122,7 +151,7 @@ def count_open(db: Database) -> dict[str, int]:
 def next_ready(db: Database, now: str, *, scripts_only: bool = False) -> Task | None:
     """The most urgent task that can start."""
     only = "AND script IS NOT NULL" if scripts_only else ""
-    return _first(db, f"WHERE {_READY} {only} ORDER BY priority, id", now, now)
+    return _first(db, f"WHERE {_READY} AND {_FOR_DISPATCHER} {only} ORDER BY priority, id", now, now)
 
 
 def is_ready(db: Database, task_id: int, now: str) -> bool:

@@ -30,6 +30,9 @@ def enqueue(app: App, checked: Draft) -> Added:
     """Store a checked draft, unless it is a duplicate."""
     values = dict(checked)
     once, dedup, after = values.pop("once"), values.pop("dedup"), values.pop("after")
+    _check_governance(app, values)
+    if app.caller.kind == "agent":
+        values |= _as_agents(app, values)
     with app.db.transaction():
         key = values["source"] = values["source"] or app.caller.name
         if app.caller.task_id is not None:
@@ -53,6 +56,24 @@ def enqueue(app: App, checked: Draft) -> Added:
         return Added(lifecycle.get(app, task_id), created=True)
 
 
+def _check_governance(app: App, values: Draft) -> None:
+    if values.get("reward"):
+        app.caller.require_owner("put a reward on a task")
+    if app.caller.kind == "run" and any(values.get(name) for name in ("agent", "squad", "reviewer")):
+        app.caller.require_owner("choose who does or reviews a task")
+    if values.get("agent") and values["agent"] == values.get("reviewer"):
+        raise UsageError(f"{values['agent']} can't review its own work; name another --reviewer.")
+
+
+def _as_agents(app: App, values: Draft) -> Draft:
+    """An agent's words are outside text, and its sources are its own."""
+    if any(
+        values.get(name) for name in ("script", "check_command", "workdir", "skills", "reply_to", "model")
+    ):
+        app.caller.require_owner("give a task a script, check, workspace, skills or a model")
+    return {"untrusted": True, "source": ":".join(filter(None, ["agent", app.caller.name, values["source"]]))}
+
+
 def duplicate(app: App, key: str, *, once: bool) -> Task | None:
     """The task that makes a new one with this source needless."""
     by_source = tasks.any_with_source if once else tasks.open_with_source
@@ -68,6 +89,8 @@ def check_dates(values: Mapping[str, Any]) -> None:
 
 def _as_follow_up(app: App, parent: Task, values: Draft) -> Draft:
     """Lineage and trust come from the run that asks, whatever it passed."""
+    if parent.review_of:
+        raise DeniedError("A reviewer adds no tasks; put what is missing in your --reason.")
     limits, root_id = app.settings.limits, parent.root_id or parent.id
     siblings = [child for child in tasks.children(app.db, parent.id) if child.root_id]
     for used, limit, name in (
@@ -83,6 +106,8 @@ def _as_follow_up(app: App, parent: Task, values: Draft) -> Draft:
     inherited = {
         "workdir": values["workdir"] or parent.workdir,
         "review": values["review"] or parent.review,
+        "reviewer": parent.reviewer,
+        "agent": parent.assignee if parent.agent or parent.squad else None,
         "reply_to": values["reply_to"] if app.caller.skill else None,
     }
     if parent.untrusted:
@@ -112,6 +137,7 @@ def update(app: App, task_id: int, fields: Mapping[str, Any]) -> Task:
         task = lifecycle.get(app, task_id)
         rights.require_steering(app, task, "change")
         _check_changeable(app, task, values)
+        _check_governance(app, values)
         if app.caller.task_id is not None:
             values |= _within_reach(app, lifecycle.get(app, app.caller.task_id), values)
         check_dates({**task._asdict(), **values})
@@ -133,7 +159,11 @@ def update(app: App, task_id: int, fields: Mapping[str, Any]) -> Task:
 def _check_changeable(app: App, task: Task, values: Draft) -> None:
     if task.status not in (*OPEN, "failed", "rejected", "abandoned"):
         raise ArcError(f"Task #{task.id} is {task.status}, and a closed task stays as it is; add a new one.")
-    if task.status in ("active", "review") and set(values) - {"priority", "notify"}:
+    if task.status in ("active", "review") and set(values) - {
+        "priority",
+        "notify",
+        *_of_review(task, values),
+    }:
         raise ArcError(f"Task #{task.id} is {task.status}, so only its priority and --notify can change.")
     if "once" in values or values.get("parent_id", 0) == task.id:
         raise UsageError("A task can't be its own parent, and `once` applies only when it is added.")
@@ -141,6 +171,11 @@ def _check_changeable(app: App, task: Task, values: Draft) -> None:
         raise DeniedError("An untrusted task stays untrusted; add a new task in your own words.")
     if set(values) & {"source", "parent_id", "review", "reply_to", "workdir"}:
         app.caller.refuse_run("change a task's source, parent, review, reply target or workspace")
+
+
+def _of_review(task: Task, values: Draft) -> tuple[str, ...]:
+    """A task that is to be reviewed can get another reviewer at any time."""
+    return ("reviewer", "review") if task.review and values.get("review") else ()
 
 
 def _new_source(app: App, task: Task, source: str, dedup: bool) -> Draft:

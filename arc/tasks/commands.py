@@ -15,10 +15,19 @@ from arc.text import fence, one_line
 
 CLOSING = {"completed": "complete", "failed": "fail", "blocked": "block"}
 LONGEST_WAIT = 6 * 3600.0
+# How many tasks are looked through for a caller who may not see them all.
+MOST_SEARCHED = 5000
 
 
 def listing(app: App, status: str | None = None, limit: int = 20) -> list[Task]:
     """Open tasks in dispatch order; closed ones, or `all`, newest first."""
+    if app.caller.kind == "agent" or app.caller.untrusted:
+        found = _listing(app, status, max(limit, MOST_SEARCHED))
+        return [task for task in found if rights.can_see(app, task)][:limit]
+    return _listing(app, status, limit)
+
+
+def _listing(app: App, status: str | None, limit: int) -> list[Task]:
     wanted = (status or "open").strip().lower().replace("in_progress", "active")
     known = [*TASK_STATES.states, "open", "all"]
     if wanted not in known:
@@ -46,7 +55,7 @@ def as_seen(app: App, task: Task) -> Task:
 
 def details(app: App, task_id: int) -> dict[str, Any]:
     """The task in JSON, with the tasks that it waits for and its runs' cached tokens."""
-    runs = cycles.of_task(app.db, get(app, task_id).id)
+    runs = cycles.of_task(app.db, rights.visible(app, get(app, task_id)).id)
     return {
         **as_seen(app, get(app, task_id)).to_json(),
         "after": [each.id for each in tasks.dependencies(app.db, task_id)],
@@ -67,24 +76,38 @@ def close(app: App, task_id: int, status: str, summary: str) -> Task:
         raise ArcError(
             f"Task #{task.id} is {task.status} already, and stays so. You are done; end your turn."
         )
-    if action == "complete" and app.caller.kind == "run" and task.check_command:
-        _pass_check(app, task)
+    if action == "complete" and app.caller.kind in ("run", "agent"):
+        pass_check(app, task)
     with app.db.transaction():
         task = get(app, task_id)
+        rights.require_own(app, task, "close")
+        if app.caller.kind == "agent" and task.status != "active":
+            raise ArcError(
+                f"Task #{task.id} is {task.status}; an agent closes only a task that it has started."
+            )
         if action == "complete" and task.review and task.status == "active":
             action = "submit"
         return move(app, task.id, action, summary)
 
 
-def _pass_check(app: App, task: Task) -> None:
+def pass_check(app: App, task: Task) -> None:
     """Run the check while the model can still mend what it finds."""
+    if not task.check_command:
+        return
     import os
 
     from arc.processes import MARKER_VARIABLE
     from arc.shell import run_shell
 
-    environment = confinement.task_environment(app, task, os.environ)
-    environment[MARKER_VARIABLE] = os.environ.get(MARKER_VARIABLE, "")
+    if app.caller.kind == "run":
+        environment = confinement.task_environment(app, task, os.environ)
+        environment[MARKER_VARIABLE] = os.environ.get(MARKER_VARIABLE, "")
+    elif task.sandboxed:
+        raise ArcError(
+            f"The check of task #{task.id} is the model's, and runs only in the dispatcher's sandbox."
+        )
+    else:
+        environment = confinement.base_environment(app, os.environ)
     prefix = confinement.sandbox_words(app, task, environment) if task.sandboxed else []
     folder, timeout = confinement.workspace(app, task), app.settings.dispatch.tool_timeout
     done = run_shell(task.check_command or "", folder, environment, timeout, prefix=prefix)

@@ -47,6 +47,12 @@ def move(app: App, task_id: int, action: str, reason: str = "", **columns: objec
         status = TASK_STATES.next(task.status, action, f"Task #{task.id}")
         if task.status not in OPEN:
             _check_no_twin(app, task)
+        if task.approver and action != "approve":
+            raise ArcError(f"{task.approver} has approved task #{task.id}; the next tick finishes that.")
+        if action == "claim" and app.caller.kind == "arc":
+            from arc.tasks import staffing
+
+            columns |= staffing.take_on(app, task)
         now = clock.stamp()
         changes: dict[str, object] = {"completed_at": None if status in OPEN else now, "backing_off": False}
         if action in _CONCLUDING:
@@ -54,14 +60,34 @@ def move(app: App, task_id: int, action: str, reason: str = "", **columns: objec
         if status == "pending":
             changes["assignee"] = None
         if status == "active":
-            changes |= {"started_at": now, "attempt_count": task.attempt_count + 1}
+            changes |= {"started_at": now, "checkpoint_at": now, "attempt_count": task.attempt_count + 1}
+        if status == "review":
+            changes["review_task"] = None
+        changes["entered_at"] = now
         tasks.update(app.db, task.id, {**changes, **columns, "status": status, "changed_at": now})
         app.record("task", task.id, action, reason, from_state=task.status, to_state=status)
         moved = get(app, task.id)
+        _leave_state(app, task, action)
         _tell_owner(app, task, moved)
         if status == "pending" or status not in OPEN:
             app.db.after_commit(app.wake)
     return moved
+
+
+def _leave_state(app: App, before: Task, action: str) -> None:
+    if cause := {"active": "checkpoint", "review": "review"}.get(before.status):
+        notify.clear(app, f"{cause}:{before.id}")
+    if before.review and before.attempt_count and action in ("start", "reject", "cancel"):
+        from arc.changes import deciding
+        from arc.store import changesets
+
+        # Each attempt begins from the home as it is, so an earlier one's changes are no part of its work.
+        for each in changesets.of_task(app.db, before.id):
+            if (each.state, each.hold) == ("held", "review"):
+                deciding.discard(app, each, f"Task #{before.id}: set aside at its {action}")
+    reviewing = tasks.get(app.db, before.review_task or 0) if action == "cancel" else None
+    if reviewing and reviewing.status in OPEN:
+        move(app, reviewing.id, "cancel", f"Task #{before.id} was cancelled")
 
 
 def _check_no_twin(app: App, task: Task) -> None:
@@ -78,6 +104,8 @@ def _tell_owner(app: App, before: Task, task: Task) -> None:
         notify.alert(app, f"blocked:{task.id}", f'{question}\nAnswer with: arc tasks answer {task.id} "..."')
     elif before.status == "blocked":
         notify.clear(app, f"blocked:{task.id}")
+    if task.status == "review" and task.notify and app.caller.kind != "owner":
+        notify.tell(app, f"{title} is ready for review: {task.result_summary}")
     if task.status in OPEN:
         return
     if task.notify and app.caller.kind != "owner":

@@ -1,6 +1,7 @@
 """A task as someone asks for it, and the checks that turn it into a draft fit to store."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -18,6 +19,8 @@ MAX_SUBJECT = 1000
 MAX_DESCRIPTION = 100_000
 MAX_COMMAND = 20_000
 MAX_NAME = 1000
+MAX_AMOUNT = 10**18
+CURRENCY = r"[A-Za-z$][\w.$-]{0,63}"
 
 # Columns of the tasks table, and `after`.
 Draft = dict[str, Any]
@@ -53,6 +56,11 @@ class NewTask:
     expires: When = None
     workdir: str | os.PathLike[str] | None = None
     notify: bool = False
+    agent: str | None = None
+    squad: str | None = None
+    reviewer: str | None = None
+    reward: int | str | None = None
+    currency: str | None = None
 
 
 def draft(app: "App", fields: Mapping[str, Any]) -> Draft:
@@ -66,7 +74,18 @@ def draft(app: "App", fields: Mapping[str, Any]) -> Draft:
             checked[column] = read(app, value)
         except UsageError as error:
             raise UsageError(f"{name}: {error}") from None
+    if checked.get("reviewer") or checked.get("reward"):
+        checked["review"] = True
     return checked
+
+
+def read_amount(value: object) -> int:
+    digits = str(value).strip()
+    if not (digits.isascii() and digits.isdecimal() and len(digits) < 20 and 0 < int(digits) <= MAX_AMOUNT):
+        raise UsageError(
+            f"{digits[:40]!r} is not a whole number from 1 to 10^18; count money in its smallest unit."
+        )
+    return int(digits)
 
 
 def parse_id(value: object) -> int:
@@ -172,6 +191,29 @@ def _workdir(app: "App", value: object) -> str | None:
     return None if folder == app.home.root else str(folder)
 
 
+def _on_roster(app: "App", value: object, column: str, *also: str) -> str | None:
+    """The name of an agent, or of a squad that has one."""
+    name = (_name(app, value) or "").lower()
+    if not name or name in also:
+        return name or None
+    from arc.store import agents
+
+    roster = [agent for agent in agents.every(app.db) if agent.state != "terminated"]
+    known = [*also, *filter(None, (getattr(agent, column) for agent in roster))]
+    if name not in known:
+        raise UsageError(
+            f"no agent has the {column} {name}; `arc agents` lists them.{suggestion(name, known)}"
+        )
+    return name
+
+
+def _currency(app: "App", value: object) -> str | None:
+    name = _name(app, value)
+    if name and not re.fullmatch(CURRENCY, name):
+        raise UsageError(f"{name[:80]!r} is not a currency; write one like usd or credits.")
+    return name
+
+
 def _flag(_: "App", value: object) -> bool:
     return read_flag(value)
 
@@ -197,4 +239,9 @@ _FIELDS: dict[str, tuple[str, Callable[["App", Any], object]]] = {
     "expires": ("expires_at", _when),
     "workdir": ("workdir", _workdir),
     "notify": ("notify", _flag),
+    "agent": ("agent", lambda app, value: _on_roster(app, value, "name")),
+    "squad": ("squad", lambda app, value: _on_roster(app, value, "squad")),
+    "reviewer": ("reviewer", lambda app, value: _on_roster(app, value, "name", "owner", "model")),
+    "reward": ("reward", lambda _, value: None if value in (None, "") else read_amount(value)),
+    "currency": ("currency", _currency),
 }

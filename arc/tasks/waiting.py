@@ -16,6 +16,18 @@ def why_waiting(app: App, task: Task, *, by_request: bool = False) -> str | None
             else ""
         )
         return f"it is {task.status}{remedy}"
+    if reason := why_not_ready(app, task, by_request=by_request):
+        return reason
+    if task.agent or task.squad:
+        from arc.tasks import staffing
+
+        if not staffing.host_of(app, task):
+            return f"it waits for {task.agent or f'an agent of the squad {task.squad}'} to claim it"
+    return pausing.owner_pause(app) if task.script else pausing.why_paused(app)
+
+
+def why_not_ready(app: App, task: Task, *, by_request: bool = False) -> str | None:
+    """What keeps anyone, and not only the dispatcher, from taking a pending task."""
     unmet = [each for each in tasks.dependencies(app.db, task.id) if each.status != "completed"]
     if unmet:
         return "it waits for " + ", ".join(f"#{each.id} ({each.status})" for each in unmet)
@@ -25,4 +37,4 @@ def why_waiting(app: App, task: Task, *, by_request: bool = False) -> str | None
             if task.backing_off
             else f"it is scheduled for {task.scheduled_for}"
         )
-    return pausing.owner_pause(app) if task.script else pausing.why_paused(app)
+    return None

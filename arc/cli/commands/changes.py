@@ -5,11 +5,13 @@ import click
 from arc.app import App
 from arc.changes import deciding
 from arc.cli import output
-from arc.cli.common import DefaultGroup, json_option, task_argument, with_app
+from arc.cli.common import DefaultGroup, as_agent, json_option, task_argument, with_app
 from arc.cli.output import report, say, say_json
 from arc.extensions import provenance
 from arc.store import changesets
-from arc.tasks import lifecycle
+from arc.tasks import lifecycle, rights
+
+FOR_RUNS = True
 
 
 @click.group("changes", cls=DefaultGroup, default="list")
@@ -32,6 +34,7 @@ def list_changes(app: App, as_json: bool) -> None:
     Example:
       arc changes list --json
     """
+    app.caller.require_owner("list held changes")
     held = changesets.in_state(app.db, "held")
     code = [
         path
@@ -55,6 +58,7 @@ def list_changes(app: App, as_json: bool) -> None:
 @command.command()
 @task_argument
 @json_option
+@as_agent
 @with_app
 def show(app: App, task_id: int, as_json: bool) -> None:
     """Show the diff of all that a task changed, committed or held.
@@ -63,7 +67,10 @@ def show(app: App, task_id: int, as_json: bool) -> None:
     Example:
       arc changes show 12
     """
-    found = changesets.of_task(app.db, lifecycle.get(app, task_id).id)
+    task = rights.visible(app, lifecycle.get(app, task_id))
+    if app.caller.kind == "run" and app.caller.task_id != task.review_task:
+        app.caller.require_owner("see the changes of a task that this run does not review")
+    found = changesets.of_task(app.db, task.id)
     shown = [{**each.to_json(), "diff": deciding.diff(app, each)} for each in found]
     parts = [f"{each['state']} {each['branch'] or each['sha'] or ''}\n{each['diff']}" for each in shown]
     report(as_json, shown, "\n".join(parts).rstrip() or f"Task #{task_id} changed no files.")

@@ -8,7 +8,7 @@ import click
 from arc import clock
 from arc.app import App
 from arc.cli import output
-from arc.cli.common import DefaultGroup, json_option, task_argument, task_id_from, with_app
+from arc.cli.common import DefaultGroup, as_agent, json_option, task_argument, task_id_from, with_app
 from arc.cli.output import report, say, say_json
 from arc.errors import UsageError
 from arc.store.tasks import Task
@@ -38,6 +38,11 @@ _TASK_FLAGS = {
     "expires": ("TIME|DURATION", "Cancel it if it has not started by then."),
     "workdir": ("DIR", "Its workspace, if not the home."),
     "notify": (None, "Send the owner the result."),
+    "agent": ("NAME", "Only this agent may take it."),
+    "squad": ("NAME", "Only an agent of this squad may take it."),
+    "reviewer": ("owner|model|AGENT", "Who approves it; implies --review."),
+    "reward": ("AMOUNT", "Paid from the treasury on approval; implies --review."),
+    "currency": ("NAME", "The reward's, if not ledger.currency."),
 }
 
 
@@ -74,6 +79,7 @@ def command() -> None:
 @command.command()
 @task_flags
 @json_option
+@as_agent
 @with_app
 def add(app: App, as_json: bool, **flags: Any) -> None:
     """Queue a task.
@@ -100,6 +106,7 @@ def add(app: App, as_json: bool, **flags: Any) -> None:
     "--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="How many; 20 by default."
 )
 @json_option
+@as_agent
 @with_app
 def list_tasks(app: App, status: str | None, limit: int, as_json: bool) -> None:
     """List open tasks in dispatch order, or closed ones newest first.
@@ -127,6 +134,7 @@ def _when(task: Task) -> str:
 @command.command()
 @task_argument
 @json_option
+@as_agent
 @with_app
 def show(app: App, task_id: int, as_json: bool) -> None:
     """Show one task.
@@ -167,6 +175,7 @@ def update(app: App, task_id: int, as_json: bool, **flags: Any) -> None:
 @click.option("--status", required=True, metavar="completed|failed|blocked")
 @click.option("--summary", required=True, help="What was done; for blocked, the question.")
 @json_option
+@as_agent
 @with_app
 def close(app: App, task_id: int, status: str, summary: str, as_json: bool) -> None:
     """Close a task.
@@ -275,3 +284,64 @@ def wait(app: App, duration: str) -> None:
     say(
         f"You may wait and poll for {seconds}; after {app.settings.watch.max_waits} waits with no progress, no more."
     )
+
+
+def _step(verb: str, summary: str, example: str, said: str) -> None:
+    """Add a command that calls governance's function of the same name."""
+
+    @command.command(verb, help=f"{summary}\n\n\b\nExample:\n  arc tasks {verb} 12 {example}".rstrip())
+    @task_argument
+    @click.option("--reason", "--summary", default="", help="Goes into the task's history.")
+    @json_option
+    @as_agent
+    @with_app
+    def step(app: App, task_id: int, reason: str, as_json: bool) -> None:
+        from importlib import import_module
+
+        module = import_module("arc.governance." + ("review" if verb in ("approve", "reject") else "work"))
+        task = getattr(module, verb)(app, task_id, reason)
+        _done(app, as_json, task, f"{said} task #{task.id}; its status is {task.status}")
+
+
+_step("claim", "Take a pending task, so that nobody else does.", "--as scout", "Claimed")
+_step("start", "Begin a task that you have claimed.", "--as scout", "Started")
+_step("unclaim", "Give a claimed task back to the queue.", "--as scout", "Gave back")
+_step(
+    "checkpoint", "Say that your task is still in progress.", '--reason "Half done"', "Noted a checkpoint of"
+)
+_step("submit", "Hand your work in for review.", '--reason "Wrote the report"', "Submitted")
+_step("approve", "Accept work in review: merge its changes and pay its reward.", "", "Approved")
+_step("reject", "Refuse work in review, and leave its changes out.", '--reason "No sources"', "Rejected")
+_step("abandon", "Give up a task in progress.", '--reason "The site is gone"', "Abandoned")
+_step("reopen", "Put a rejected or abandoned task back in the queue.", "", "Reopened")
+
+
+@command.command()
+@task_argument
+@json_option
+@as_agent
+@with_app
+def history(app: App, task_id: int, as_json: bool) -> None:
+    """Show who moved a task, when and why.
+
+    \b
+    Example:
+      arc tasks history 12
+    """
+    from arc.governance import work
+
+    entries = work.history(app, task_id)
+    if as_json:
+        say_json(entries)
+        return
+    rows = [
+        (
+            output.local_time(app, each["timestamp"]),
+            each["actor"],
+            each["action"],
+            each["to_state"],
+            each["reason"],
+        )
+        for each in entries
+    ]
+    output.table(("WHEN", "WHO", "ACTION", "STATUS", "WHY"), rows, f"Task #{task_id} has not moved yet.")

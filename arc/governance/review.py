@@ -1,0 +1,122 @@
+"""Deciding on a task in review: approving merges its changes and pays its reward, rejecting does neither."""
+
+from arc import notify, processes
+from arc.app import App
+from arc.caller import OWNER, Caller
+from arc.changes import deciding
+from arc.errors import ArcError, DeniedError, UsageError
+from arc.governance import access, ledger
+from arc.store import changesets, tasks
+from arc.store.tasks import OPEN, Task
+from arc.tasks import adding, rights
+from arc.tasks.lifecycle import TASK_STATES, get, move
+from arc.tasks.new import NewTask, draft
+
+
+def _decidable(app: App, task_id: int, action: str) -> Task:
+    access.require(app, f"tasks {action}")
+    task, caller = rights.visible(app, get(app, task_id)), app.caller
+    TASK_STATES.next(task.status, action, f"Task #{task.id}")
+    is_run = caller.kind == "run"
+    name = get(app, caller.task_id).agent if caller.task_id else caller.name
+    if name == task.assignee or caller.task_id == task.id:
+        raise DeniedError(f"The author of task #{task.id} can't {action} it; the owner or another agent can.")
+    if is_run and (caller.task_id != task.review_task or caller.skill):
+        raise DeniedError(f"Only the run that was started to review task #{task.id} may {action} it.")
+    if caller.kind == "agent" and task.reviewer not in (None, name):
+        raise DeniedError(f"Task #{task.id} is reviewed by {task.reviewer}.")
+    if caller.kind == "agent" and task.created_by == name and rights.had_run(app, task):
+        raise DeniedError(f"{name} asked for task #{task.id}, so another must {action} the run's changes.")
+    caller.refuse_kind("arc", f"{action} a task")
+    if rights.is_running(app, task):
+        raise ArcError(f"The run of task #{task.id} is still being wound up; try again in a moment.")
+    if any(each.state == "owed" for each in changesets.of_task(app.db, task.id)):
+        raise ArcError(f"The changes of task #{task.id} are not on their branch yet; `arc status` says why.")
+    return task
+
+
+def approve(app: App, task_id: int, reason: str = "") -> Task:
+    """After a conflict the task is still in review."""
+    with app.db.transaction():
+        task = _decidable(app, task_id, "approve")
+        if task.approver and processes.is_alive(task.approver_process or ""):
+            raise ArcError(f"{task.approver} is approving task #{task.id} right now.")
+        if task.reward:
+            currency = ledger.currency_named(app, task.currency)
+            if lack := ledger.obstacle(app, "payout", ledger.TREASURY, task.reward, currency):
+                raise ArcError(f"Task #{task.id} stays in review, because its reward can't be paid. {lack}")
+        # Recorded before git is touched, so that after a crash the approval is finished and not rejected.
+        tasks.update(app.db, task.id, {"approver": app.caller.name, "approver_process": processes.identity()})
+        app.record("task", task.id, "merge", reason)
+    return _carry_out(app, task, reason)
+
+
+def finish_approval(app: App, task: Task) -> None:
+    """Go on with an approval whose process died."""
+    with app.db.transaction():
+        if get(app, task.id) != task or processes.is_alive(task.approver_process or ""):
+            return
+        tasks.update(app.db, task.id, {"approver_process": processes.identity()})
+    approver = OWNER if task.approver == OWNER.name else Caller(task.approver or "", "arc")
+    try:
+        _carry_out(app.acting_as(approver), task, "Finished after a crash")
+    except ArcError as error:
+        notify.tell(app, f"The approval of task #{task.id} was cut short and can't be finished: {error}")
+
+
+def _carry_out(app: App, task: Task, reason: str) -> Task:
+    unmarked = {"approver": None, "approver_process": None}
+    try:
+        deciding.land_all(app, deciding.under_review(app, task.id))
+    except ArcError as error:
+        tasks.update(app.db, task.id, unmarked)
+        raise ArcError(f"Task #{task.id} stays in review. {error}") from error
+    with app.db.transaction():
+        done = move(app, task.id, "approve", reason, **unmarked)
+        _pay_reward(app, done)
+        _dismiss_reviewer(app, done, f"Approved task #{task.id}. {reason}")
+        return done
+
+
+def _pay_reward(app: App, task: Task) -> None:
+    if not (task.reward and task.assignee):
+        return
+    terms = ledger.TREASURY, task.assignee, task.reward, ledger.currency_named(app, task.currency)
+    tx = ledger.begin(app, "payout", *terms, reason=f"Reward for task #{task.id}", task_id=task.id)
+    if tx.refusal:
+        remedy = f"arc ledger propose payout {tx.amount} {tx.currency} --to {tx.payee}"
+        notify.tell(app, f"The reward for task #{task.id} was not paid. {tx.refusal} Then: {remedy}")
+
+
+def reject(app: App, task_id: int, reason: str = "") -> Task:
+    """The branch stays, and the reason goes into the prompt after `reopen`."""
+    with app.db.transaction():
+        _decidable(app, task_id, "reject")
+        if not reason.strip():
+            raise UsageError("Give --reason: it tells the next attempt what to do differently.")
+        task = move(app, task_id, "reject", reason)
+        _dismiss_reviewer(app, task, f"Rejected task #{task.id}. {reason}")
+        if app.caller.kind == "run":
+            notify.tell(
+                app,
+                f"The reviewer rejected task #{task.id}: {reason}\n`arc tasks reopen {task.id}` tries again.",
+            )
+        return task
+
+
+def _dismiss_reviewer(app: App, task: Task, verdict: str) -> None:
+    reviewing = tasks.get(app.db, task.review_task or 0)
+    if reviewing and reviewing.status in OPEN:
+        move(app, reviewing.id, "complete" if reviewing.id == app.caller.task_id else "cancel", verdict)
+
+
+def queue_reviewer(app: App, task: Task, agent: str | None) -> None:
+    """A model's review is an untrusted task: it reads another's work, and may do nothing but decide."""
+    with app.db.transaction():
+        if get(app, task.id) != task:
+            return
+        new = NewTask(
+            f"Review task #{task.id}", priority=task.priority, source=f"review:{task.id}", untrusted=True
+        )
+        values = {**draft(app, vars(new)), "agent": agent, "review_of": task.id, "sensor": task.sensor}
+        tasks.update(app.db, task.id, {"review_task": adding.enqueue(app, values).task.id})
