@@ -1,0 +1,57 @@
+"""`arc undo`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from arc.app import App
+from arc.cli.common import json_option, task_argument, with_app
+from arc.cli.output import report
+from arc.operations.undo import undo
+from arc.text import one_line
+
+
+@click.command("undo")
+@task_argument
+@json_option
+@with_app
+def command(app: App, task_id: int, as_json: bool) -> None:
+    """Revert a task's commits, cancel its open follow-ups, and name what can't be taken back.
+
+    \b
+    Example:
+      arc undo 12
+    """
+    done = undo(app, task_id)
+    report(as_json, done, "\n".join(_lines(done)))
+
+
+def _files(change: dict[str, Any]) -> str:
+    return one_line(", ".join(change["paths"]), 400) + (
+        f" in {change['repository']}" if change["repository"] else ""
+    )
+
+
+def _lines(done: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"Undid task #{done['task_id']}"
+        if done["changed"]
+        else f"Task #{done['task_id']} has nothing to undo."
+    )
+    for each in done["reverted"]:
+        how = f"Reverted {each['sha'][:7]} with {each['revert'][:7]}" if each["revert"] else "Gone already"
+        yield f"  {how}: {_files(each)}"
+    for each in done["rejected"]:
+        yield f"  Rejected, and kept on {each['branch']}: {_files(each)}"
+    for each in done["dropped"]:
+        yield f"  Never to be committed, but git is not working, so remove them by hand: {_files(each)}"
+    if done["cancelled"]:
+        yield f"  Cancelled {', '.join(f'#{each}' for each in done['cancelled'])}"
+    for each in done["kept"]:
+        yield f"Follow-up #{each['task_id']} changed {_files(each)}; `arc undo {each['task_id']}` reverts that."
+    if done["effects"]:
+        yield "These can't be taken back:"
+    for each in done["effects"]:
+        what = f"{each['kind']} to {each['target']} ({each['state']}, task #{each['task_id']}): {each['summary']}"
+        yield f"  {one_line(what, 600)}"
