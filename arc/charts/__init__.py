@@ -5,7 +5,7 @@ from importlib import import_module
 TYPE_CHECKING = False  # importing typing would cost more than a table does
 _MODULES = {
     "actions": (
-        "Missing assign effect emit forward raise_event send_address send_parent send_to spawn state_in stop"
+        "Action Missing assign effect emit forward raise_event send_address send_parent send_to spawn state_in stop"
     ),
     "chart": "Chart",
     "diagrams": "to_dot to_mermaid",
@@ -19,6 +19,7 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
+    from arc.charts.actions import Action as Action
     from arc.charts.actions import Missing as Missing
     from arc.charts.actions import assign as assign
     from arc.charts.actions import effect as effect
