@@ -166,15 +166,17 @@ def reply(ctx: Context, account: "Account", message_id: str, written: str) -> No
     words, message = checked_text(written), _received(ctx, account, message_id)
     signed = signature(account, "Inbox Reply", message.id, words)
 
-    def deliver() -> bool:
+    def deliver() -> str:
+        """The signature of the reply that the message now has, if it is this one."""
         body = {"messageId": message.id, "reply": words, "signature": signed}
         response = _repeatable(ctx, "POST", f"/api/outbox/{account.btc_address}", body)
         earlier = loosely(response.content).get("existingReply")
-        return response.status != 409 or (isinstance(earlier, dict) and earlier.get("reply") == words)
+        is_ours = response.status != 409 or (isinstance(earlier, dict) and earlier.get("reply") == words)
+        return signed if is_ours else ""
 
     stored = ctx.send(
         f"aibtc:reply:{message.id}",
-        lambda: signed if deliver() else "another reply",
+        deliver,
         kind="reply",
         target=message.target,
         summary=words,

@@ -105,7 +105,7 @@ def pay(
         delivered = True
         return {**outcome, "sats": offer.amount}
 
-    asset = "sats" if account.network.name == "mainnet" else "testnet-sats"
+    asset = f"sBTC-{account.network.name}"
     stored = governance.pay(
         ctx, key, deliver, amount=offer.amount, asset=asset, payee=offer.payee, summary=summary
     )
@@ -126,8 +126,20 @@ def _nonce(ctx: Context, account: "Account", key: str) -> int:
             f"An earlier try at this payment may have been taken after all: its nonce, {earlier}, is used. "
             f"Look at the transactions of {address}; to pay anew, give another --key."
         )
+    _tell_of_stray_transfer(ctx, address, nonce)
     ctx.memory.set(f"nonce:{key}", nonce)
     return nonce
+
+
+def _tell_of_stray_transfer(ctx: Context, address: str, nonce: int) -> None:
+    last = ctx.memory.get(f"signed:{address}", nonce)
+    if last < nonce and not ctx.memory.get(f"spent:{address}:{last}"):
+        ctx.alert(
+            f"nonce:{address}:{last}",
+            f"A transfer that no server confirmed may have been taken, and be missing from the ledger. "
+            f"Look at the transaction of {address} with the nonce {last}.",
+        )
+    ctx.memory.set(f"signed:{address}", nonce)
 
 
 def _outcome(response: Response) -> dict[str, Any]:

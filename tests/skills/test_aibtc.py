@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support.aibtc_server import ALICE, BOB, ME, PHRASE, Agent, AibtcServer
-from tests.support.homes import arc_call, close_call
+from tests.support.homes import arc_call
 from tests.support.wallets import WALLET, wallet
 from tests.support.web_server import Reply
 
@@ -72,10 +72,10 @@ def test_without_the_inbox_sensor_the_check_in_queues_each_news_once(home, aibtc
     home.configure(skills={INBOX: {}})
     first, second = aibtc.receive("One"), aibtc.receive("Two", BOB)
     sense(home, HEARTBEAT)
-    calls = [("list",), ("reply", "--id", first, "--text", "Hi"), ("mark-read", "--id", second)]
-    model = home.model([*(arc_call(*WALLET, "inbox", *words) for words in calls), close_call(), "Done"])
-    home.arc("run")
-    assert "Two" in str(model.requests[1])
+    (task,) = home.tasks()
+    assert [each["id"] for each in wallet(home, "inbox", "list", task=task)["messages"]] == [first, second]
+    wallet(home, "inbox", "reply", "--id", first, "--text", "Hi", task=task, code=1)
+    wallet(home, "inbox", "mark-read", "--id", second, task=task)
     assert aibtc.replies == {} and len(aibtc.unread()) == 1
     for home.now, news in (("2026-03-02T12:05:00Z", False), ("2026-03-02T12:10:00Z", True)):
         if news:
@@ -94,7 +94,6 @@ def test_a_task_for_each_peer_and_one_more_for_a_message_that_comes_while_it_is_
     aibtc.receive("Unregistered", Agent(None, None, BOB.stx))
     aibtc.receive("Second")
     aibtc.receive("Old", readAt="2026-01-01T00:00:00.000Z")
-    sense(home, INBOX)
     sense(home, INBOX)
     aibtc.receive("Third")
     sense(home, INBOX)
@@ -115,7 +114,8 @@ def test_500_messages_arrive_once_each_across_pages_and_failures(home, aibtc):
         aibtc.intercept = lambda request, failure=failure: (
             failure if request.query.get("offset") == "300" else None
         )
-        sense(home, INBOX, code=1)
+        assert wallet(home, "inbox", "list", code=1)["error"] == "HttpError"
+    sense(home, INBOX, code=1)
     assert home.tasks() == []
 
     def arrive_between_pages(request):
@@ -140,10 +140,12 @@ def test_an_untrusted_run_answers_its_peer_for_free_and_can_do_nothing_else(home
         ("stacks-sign", "--message", "I agree"),
         ("x402", "probe-endpoint", "--url", f"{aibtc.url}/quote?leak=1"),
     ]
-    allowed = [("inbox", "reply", "--id", first, "--text", "No | 🦊"), ("inbox", "mark-read", "--id", second)]
-    model = home.model([*(arc_call(*WALLET, *words) for words in allowed + refused), close_call(), "Done"])
+    task = home.tasks()[0]
+    for words in refused:
+        assert wallet(home, *words, task=task, code=1)["error"] == "DeniedError"
+    wallet(home, "inbox", "mark-read", "--id", second, task=task)
+    model = home.model([arc_call(*WALLET, "inbox", "reply", "--id", first, "--text", "No | 🦊"), "Declined"])
     home.arc("run")
-    assert str(model.requests[-1]).count("DeniedError") == len(refused)
     assert aibtc.replies == {first: "No | 🦊"} and aibtc.payments == []
     assert [each["messageId"] for each in aibtc.unread()] == [other]
     assert PHRASE not in str(model.requests)
@@ -167,3 +169,7 @@ def test_a_wrong_reply_is_refused_before_any_request(home, aibtc, words):
         wallet(home, "inbox", "reply", "--id", words[0], "--text", words[1], code=2)["error"] == "UsageError"
     )
     assert aibtc.requests == []
+
+
+def test_a_trusted_run_is_not_shown_strangers_text(home, aibtc):
+    assert "--untrusted" in wallet(home, "inbox", "list", task=home.task(home.add()), code=1)["detail"]

@@ -42,7 +42,9 @@ def test_the_message_digest_that_stacks_js_publishes():
 
 
 def test_spacing_case_and_unicode_form_do_not_change_the_seed():
-    assert account.seed(f" {ABANDON.upper()}\r\n".replace(" ", "\t "), "\u00e9") == account.seed(ABANDON, "e\u0301")
+    assert account.seed(f" {ABANDON.upper()}\r\n".replace(" ", "\t "), "\u00e9") == account.seed(
+        ABANDON, "e\u0301"
+    )
 
 
 @pytest.mark.parametrize("phrase", ["", "abandon " * 12, "abandon " * 11 + "zebrafish", "abandon about"])
@@ -86,7 +88,9 @@ def compared():
     messages = ["", "hello", "a" * 252, "a" * 253, "é" * 200, "🦊\n\0|", "b" * 65535, "b" * 65536]
     for index, message in enumerate(messages * 2):
         network = MAINNET if index < len(messages) else TESTNET
-        payee = stacks.Address(chance.choice(network.address_versions), bytes(index % 3) + chance.randbytes(20 - index % 3))
+        payee = stacks.Address(
+            chance.choice(network.address_versions), bytes(index % 3) + chance.randbytes(20 - index % 3)
+        )
         cases.append(
             {
                 "phrase": bip39.mnemonic_from_bytes(chance.randbytes(chance.choice([16, 32]))),
@@ -123,9 +127,15 @@ def test_a_signature_holds_only_for_its_message_and_its_kind_of_address(compared
         addresses = {
             "bitcoin": ours.btc_address,
             "legacy": base58.encode_check((b"\x00" if mainnet else b"\x6f") + key_hash),
-            "nested": base58.encode_check((b"\x05" if mainnet else b"\xc4") + hashes.hash160(b"\0\x14" + key_hash)),
+            "nested": base58.encode_check(
+                (b"\x05" if mainnet else b"\xc4") + hashes.hash160(b"\0\x14" + key_hash)
+            ),
         }
         for made in addresses:
-            holds = [kind for kind, each in addresses.items() if bitcoin.verify(case["message"], theirs[made], each)]
+            holds = [
+                kind
+                for kind, each in addresses.items()
+                if bitcoin.verify(case["message"], theirs[made], each)
+            ]
             assert holds == [made]
             assert not bitcoin.verify(case["message"] + ".", theirs[made], addresses[made])
