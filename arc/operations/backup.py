@@ -13,6 +13,7 @@ from arc.app import App
 from arc.errors import ArcError, UsageError
 from arc.git.command import Git, GitError
 from arc.git.transaction import transaction
+from arc.home import TREES
 from arc.operations import archive
 from arc.store import backup as store
 
@@ -26,6 +27,8 @@ _SKIPPED = (
     # The store is copied by SQLite; the rest belongs to running processes, or is made again.
     *("db/arc.sqlite*", "db/search.sqlite*", "db/*.lock", "db/dispatch-lock.*", "db/last-tick"),
     *("db/replaced", "db/restoring"),
+    # Work trees point at this home by its path.
+    *(TREES, ".git/worktrees"),
 )
 
 

@@ -11,7 +11,6 @@ from arc import clock, outbox, pausing
 from arc.app import App
 from arc.caller import DISPATCHER
 from arc.dispatch import lock, settling
-from arc.dispatch.run import Ending
 from arc.errors import ArcError
 from arc.home import Home
 from arc.operations import archive, init
@@ -108,7 +107,13 @@ def _prepare(staged: Home, home: Home, made: str) -> dict[str, Any]:
         store.forget_processes(app.db)
         store.drop_unsent_notices(app.db)
         for cycle in cycles.unfinished(app.db):
-            if cycle.baseline:
+            app.record(
+                "task", cycle.task_id, "restore", "The home was restored from a backup made during its run"
+            )
+            if cycle.baseline and cycle.baseline.get("tree"):
+                # A worker's tree is not in the archive, so there are no changes to wind up.
+                cycles.update(app.db, cycle.id, baseline={"by_model": False, "code": {}, "repositories": {}})
+            elif cycle.baseline:
                 # Other repositories are not in the archive, so what they hold now is not this run's work.
                 own = {name: each for name, each in cycle.baseline["repositories"].items() if not name}
                 cycles.update(app.db, cycle.id, baseline={**cycle.baseline, "repositories": own})
@@ -147,6 +152,5 @@ def _wind_up(home: Home) -> list[int]:
     except ArcError:
         # With arc.toml mended, the next tick does the same.
         return []
-    ending = Ending("crashed", "The home was restored from a backup made during this run")
     with closing(app.db):
-        return [settling.settle(app, cycle, ending).id for cycle in cycles.unfinished(app.db)]
+        return [task.id for task in settling.recover(app)]

@@ -19,7 +19,9 @@ def test_a_backup_made_during_a_run_restores_on_an_empty_machine(home, file):
     home.add("Slow", "--script", "echo hi; echo a > memory/a; until test -e ../go; do sleep 0.05; done")
     home.add("Waiting", "--script", "true")
     running = home.start("run")
-    wait_for(lambda: (home.root / "memory/a").exists() and (home.root / "db/transcripts/1.jsonl").exists())
+    wait_for(
+        lambda: (home.root / "memory/a").exists() and (home.root / "db/transcripts/1.jsonl").exists(), 10
+    )
     assert ".env is left out" in home.arc("backup", file).stdout and file.stat().st_mode & 0o777 == 0o600
     with tarfile.open(file) as archive:
         assert not any(

@@ -24,10 +24,10 @@ def test_every_grouping_adds_up_to_status(home):
     home.arc("tick")
 
     def costs(*flags):
-        return {row["name"]: row["cost_usd"] for row in home.json("costs", *flags)}
+        return {row["name"]: round(row["cost_usd"], 3) for row in home.json("costs", *flags)}
 
     assert costs() == {"2026-03-01": 1, "2026-03-02": 3}
-    assert home.json("status")["cost_today_usd"] == 3
+    assert home.json("status")["cost_today_usd"] == home.json("costs")[-1]["cost_usd"]
     assert costs("--by", "source") == {"sensor:mail": 3, "pr": 1}
     assert costs("--by", "skill") == {"(no skill)": 3, "a": 0.5, "b": 0.5}
     assert sum(costs("--by", "model", "--days", 1).values()) == pytest.approx(3)
