@@ -1,0 +1,1 @@
+"""Arc's overhead, as ratios from one run."""

@@ -1,0 +1,72 @@
+"""What Arc adds to each step of a run, and to its first request."""
+
+import json
+import os
+import shutil
+import time
+import tracemalloc
+from collections.abc import Iterator
+
+from arc.watch import LoopWatch
+from benchmarks.overhead.bench import Bench, Row
+from tests.support.model_server import ModelServer
+
+OUTPUT = "a line of a tool's output\n" * 40
+
+
+def _steps(watch: LoopWatch, start: int, count: int) -> float:
+    """Seconds per call, for steps that each bring something new."""
+    began = time.perf_counter()
+    for step in range(start, start + count):
+        watch.tool_call("call", "read_file", {"path": f"file{step % 20}", "offset": step}, step)
+        assert watch.tool_result("call", f"{OUTPUT}{step}", True, step) is None
+    return (time.perf_counter() - began) / count / 2
+
+
+def watch(bench: Bench) -> Iterator[Row]:
+    old = LoopWatch()
+    _steps(old, 0, 100_000)
+    early = late = 1.0
+    for turn in range(20):
+        _steps(young := LoopWatch(), 0, 100)
+        early, late = min(early, _steps(young, 100, 100)), min(late, _steps(old, 100_000 + turn * 100, 100))
+    yield Row("The loop watch, a call", late * 1000, 1, " ms", "with 1 KB of output")
+    yield Row("The same at step 100,000, against step 100", late / early, 1.2, "x")
+    tracemalloc.start()
+    _steps(measured := LoopWatch(), 0, 5000)
+    with_it = tracemalloc.get_traced_memory()[0]
+    del measured
+    yield Row(
+        "Its memory, which has levelled off", (with_it - tracemalloc.get_traced_memory()[0]) / 1024, 5, " KB"
+    )
+    tracemalloc.stop()
+
+
+def claude(bench: Bench) -> Iterator[Row]:
+    if (program := shutil.which("claude")) is None:
+        print("The rows for `claude` need it on PATH.")
+        return
+    home = bench.home("claude")
+    with ModelServer() as server:
+        variables = {
+            "PATH": os.pathsep.join(
+                [os.path.dirname(program), os.path.dirname(shutil.which("node") or "/"), os.defpath]
+            ),
+            "ANTHROPIC_BASE_URL": server.url,
+            "ANTHROPIC_API_KEY": "dummy-key-for-the-mock",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        bench.run(program, "--print", "Say hello", **variables)
+        bench.arc(home, "run", "Say hello", **variables)
+        bench.arc(home, "run", "Say goodbye", **variables)
+    default, first, second = server.requests
+    sizes = [len(json.dumps(request, separators=(",", ":"))) for request in (first, default)]
+    yield Row(
+        "The first request through `claude`",
+        sizes[0] / sizes[1],
+        1 / 3,
+        "x",
+        "{:,} bytes against {:,}".format(*sizes),
+    )
+    differing = sum(first[part] != second[part] for part in ("tools", "system"))
+    yield Row("Its parts before the task that differ between tasks", differing, 0, "")
