@@ -59,7 +59,14 @@ class Job(NamedTuple):
                 app.limit_secrets({(service, key): value for service, key, value in self.secrets})
         zone = Settings({"timezone": self.timezone}).zone
         return Context(
-            self.name, home.root, self.settings, zone, state=self.state, app=app, dry_run=self.dry_run
+            self.name,
+            home.root,
+            self.settings,
+            zone,
+            state=self.state,
+            app=app,
+            dry_run=self.dry_run,
+            forced=self.details.get("mode") == "force",
         )
 
 

@@ -40,6 +40,8 @@ def idle_message(app: App) -> str:
 
 def leave_note(app: App) -> None:
     """Call last. The marks are taken before the store is asked, so a change in between voids the note."""
+    if app.settings.store.url:
+        return  # Other machines change a shared store, and no file here shows it.
     app.db.close()
     files = {path: marks.mark(os.path.join(app.home.root, path)) for path in _deciding_files(app)}
     wait = marks.seconds_to_settle(list(files.values()))

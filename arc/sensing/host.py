@@ -18,7 +18,7 @@ from typing import Any
 from arc import clock
 from arc.errors import ArcError, NotConfigured, UsageError
 from arc.extensions import loading
-from arc.extensions.context import Context
+from arc.extensions.context import GATE_KEYS, Context
 from arc.extensions.job import Job
 from arc.home import Home
 from arc.schedule import Schedule
@@ -102,12 +102,9 @@ def _load(job: Job) -> tuple[Definition, dict[str, Any]]:
         raise UsageError(
             f'{path.name} must have exactly one function marked @sensor(every="5m"); it has {len(found)}.'
         )
-    own = {key_name(key): job.settings.pop(key) for key in list(job.settings) if key_name(key) in _GATE_KEYS}
+    own = {key_name(key): job.settings.pop(key) for key in list(job.settings) if key_name(key) in GATE_KEYS}
     definition = replace(found[0], enabled=read_flag(own.pop("enabled", found[0].enabled)))
     return replace(definition, schedule=Schedule.parse(**own)) if own else definition, {}
-
-
-_GATE_KEYS = ("every", "cron", "enabled")
 
 
 def _collect(definition: Definition, ctx: Context) -> list[NewTask]:

@@ -1,5 +1,6 @@
 """Running sensors side by side, each in a process that can be killed."""
 
+import gc
 import json
 import os
 import selectors
@@ -195,6 +196,8 @@ class _Child:
 def _fork(app: App, order: Job, variables: dict[str, str], log: int, lifeline: int) -> int:
     # SQLite's locks don't survive a fork with a connection open.
     app.db.close()
+    # A collection in the child would touch, and so copy, every object that it shares with us.
+    gc.freeze()
     sys.stdout.flush()
     sys.stderr.flush()
     if pid := os.fork():

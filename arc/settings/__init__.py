@@ -13,6 +13,7 @@ from arc.settings.dashboard import Dashboard
 from arc.settings.files import read_toml
 from arc.settings.governance import Governance, Ledger
 from arc.settings.keys import Table, key_name
+from arc.settings.store import Store
 from arc.settings.watch import Watch
 from arc.settings.workflows import Workflows
 
@@ -30,6 +31,7 @@ class Settings:
     ledger: Ledger
     workflows: Workflows
     dashboard: Dashboard
+    store: Store
 
     def __init__(
         self, document: Mapping[str, Any] | None = None, environment: Mapping[str, str] | None = None

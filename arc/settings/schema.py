@@ -18,6 +18,7 @@ from arc.settings.keys import (
     string,
     strings,
 )
+from arc.settings.store import Store
 from arc.settings.watch import Watch
 from arc.settings.workflows import Workflows
 
@@ -132,4 +133,5 @@ TABLES: dict[str, type[Table]] = {
     "ledger": Ledger,
     "workflows": Workflows,
     "dashboard": Dashboard,
+    "store": Store,
 }
