@@ -27,8 +27,13 @@ class Game:
 
     def advance(self) -> None:
         """Start the game if need be, and play it as far as it goes without waiting."""
-        if self.root.status == "active" and not self.root.context["started"]:
-            self.send({"type": "START_GAME"})
+        try:
+            if self.root.states == ["INIT.gathering"] and self.root.status == "active":
+                self.send({"type": "START_GAME"})
+        except ArcError:
+            # Another process may have started it first.
+            if not self.actors.run(self.name).context["started"]:
+                raise
         self.root = self.actors.run(self.name)
 
     def stop(self) -> None:
@@ -103,4 +108,10 @@ def resume_or_create(ctx: Context, terms: Terms, seats: dict[str, str]) -> Game:
         if root.status == "active":
             return Game(actors, root)
         name = f"{base}.{next(numbers)}"
-    return create(ctx, name, terms, seats)
+    try:
+        return create(ctx, name, terms, seats)
+    except ArcError:
+        # The same command in another process may have made it first.
+        if root := actors.get(name):
+            return Game(actors, root)
+        raise

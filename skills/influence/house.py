@@ -1,5 +1,7 @@
 """House: the host. It gives players their turns, keeps the ballots secret until the reveal, and counts them."""
 
+from collections import Counter
+
 from arc.charts import Action, Chart, Missing, assign, send_parent
 
 from . import events, rules
@@ -72,7 +74,7 @@ def count_votes(context: Data) -> list[Action]:
     holder, at_risk = rules.standings(ballots, players, rules.dice(context["seed"], "lot", context["round"]))
     jury = "The jury has voted too. " if len(players) == 2 and context["jury"] else ""
     return [
-        assign(ballots=ballots, holder=holder, at_risk=at_risk),
+        assign(ballots=ballots, holder=holder, at_risk=at_risk, by_lot=rules.needs_lot(ballots, players)),
         *announce(context, f"{jury}{holder} holds the power. At risk: {rules.listed(sorted(at_risk))}."),
     ]
 
@@ -88,7 +90,9 @@ def seal_choice(context: Data) -> list[Action]:
 def reveal(context: Data) -> list[Action]:
     ballots, going = context["ballots"], context["going"]
     votes = ", ".join(f"{voter} against {name}" for voter, name in ballots.items()) or "none"
-    told = announce(context, f"The votes: {votes}.", ballots=ballots)
+    tally = ", ".join(f"{name} {count}" for name, count in Counter(ballots.values()).most_common())
+    lot = " A tie went by lot." if context["by_lot"] else ""
+    told = announce(context, f"The votes: {votes}{f' ({tally})' if tally else ''}.{lot}", ballots=ballots)
     if going not in context["players"]:
         return [*told, *announce(context, "Nobody is eliminated.")]
     verdict = announce(context, f"{going} is eliminated.")

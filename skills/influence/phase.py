@@ -129,11 +129,16 @@ phase = Chart(
             "END_ROUND": {},
             "ELIMINATED": events.PLAYER,
         },
-        "emits": {"PHASE_CHANGED": events.PHASE_CHANGED, "LINE": events.LINE},
+        "emits": {"PHASE_CHANGED": events.PHASE_CHANGED, "LINE": events.LINE, "GAME_OVER": {"winner": str}},
         "context": lambda input: {
             **input,
-            "phase": "INIT", "stage": "ready", "round": 0, "started": False,
-            "seats": {}, "players": [], "jury": [],
+            "phase": "INIT",
+            "stage": "ready",
+            "round": 0,
+            "started": False,
+            "seats": {},
+            "players": [],
+            "jury": [],
         },
         "entry": [open_house, seat_founders],
         "on": {
@@ -177,7 +182,7 @@ phase = Chart(
             },
             "over": {
                 "type": "final",
-                "entry": lambda context, event: narrate(f"{context['players'][0]} wins Influence."),
+                "entry": lambda context, event: emit({"type": "GAME_OVER", "winner": context["players"][0]}),
                 "output": lambda context, event: {
                     "winner": context["players"][0],
                     "rounds": context["round"],

@@ -64,5 +64,11 @@ def standings(ballots: dict[str, str], players: list[str], lot: random.Random) -
     return holder, others[:2]
 
 
+def needs_lot(ballots: dict[str, str], players: list[str]) -> bool:
+    """Whether the votes leave open who holds the power, or who is at risk."""
+    votes = sorted((list(ballots.values()).count(name) for name in players), reverse=True)
+    return votes[-1] == votes[-2] or (len(votes) > 2 and votes[1] == votes[2])
+
+
 def listed(names: list[str], word: str = "and") -> str:
     return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)

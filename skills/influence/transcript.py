@@ -25,6 +25,8 @@ def lines(emitted: list[Data], viewer: str) -> Iterator[str]:
     for event in emitted:
         if event["type"] == "PHASE_CHANGED":
             pending = heading(event)
+        elif event["type"] == "GAME_OVER":
+            yield from ("", f"{event['winner']} wins Influence.")
         elif viewer == AUDIENCE or event["only"] is None or viewer in event["only"]:
             yield from pending.splitlines()
             yield f"  {event['text']}"

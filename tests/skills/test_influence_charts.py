@@ -140,6 +140,7 @@ def test_ballots_are_secret_until_the_reveal():
     house.enter("REVEAL", players)
     assert house.sent("NEWS")["Cleo"]["line"] == "House: Ada is eliminated."
     assert "Ada against Bruno, Bruno against Ada" in house.lines[0][0]
+    assert house.lines[0][0].endswith("(Bruno 2, Ada 2). A tie went by lot.")
     assert house.sent("ELIMINATED")["parent"]["player"] == "Ada"
 
 
