@@ -1,0 +1,64 @@
+"""`arc tasks import` and `arc tasks export`."""
+
+import os
+import sys
+from typing import BinaryIO
+
+import click
+
+from arc.app import App
+from arc.cli.common import json_option, with_app
+from arc.cli.output import report, say_json
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option(
+    "--format", "form", type=click.Choice(["csv", "jsonl", "list"], False), help="If its name doesn't say."
+)
+@json_option
+@with_app
+def import_tasks(app: App, file: BinaryIO, form: str | None, as_json: bool) -> None:
+    """Queue the tasks in a CSV, JSON Lines or plain list FILE (- for stdin), all or none.
+
+    \b
+    Example:
+      arc tasks import todo.csv
+    """
+    from arc.transfer import commands, reading
+
+    form = form or reading.FORMATS.get(os.path.splitext(str(file.name))[1].lower())
+    done = commands.import_tasks(app, file.read(commands.MAX_BYTES + 1), form)
+    parts = [
+        f"Created {len(done.created)} tasks"
+        + (f", #{done.created[0]} to #{done.created[-1]}" if done.created else "")
+    ]
+    parts += [f"{done.duplicates} were open already"] if done.duplicates else []
+    parts += [f"{done.not_pending} were left out, as they are not pending"] if done.not_pending else []
+    report(as_json, done._asdict(), "; ".join(parts))
+
+
+@click.command("export")
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True), default="-")
+@click.option("--status", default="all", metavar="STATUS|open|all", help="Default: all.")
+@json_option
+@with_app
+def export_tasks(app: App, file: str, status: str, as_json: bool) -> None:
+    """Write tasks as CSV, to FILE or stdout. No cell can become a formula.
+
+    \b
+    Example:
+      arc tasks export tasks.csv --status completed
+    """
+    from arc.transfer import commands, writing
+
+    found = commands.exported(app, status)
+    if file == "-" and as_json:
+        say_json([task.to_json() for task in found])
+    elif file == "-":
+        writing.write_csv(found, sys.stdout)
+    else:
+        # The mark tells a spreadsheet that this is UTF-8.
+        with open(file, "w", encoding="utf-8-sig", newline="") as opened:
+            count = writing.write_csv(found, opened)
+        report(as_json, {"file": file, "tasks": count}, f"Wrote {count} tasks to {file}")

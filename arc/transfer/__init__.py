@@ -1,0 +1,1 @@
+"""Tasks in and out of files: CSV, JSON Lines and plain lists."""
