@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from arc.errors import NotConfigured as NotConfigured
     from arc.errors import UsageError as UsageError
     from arc.extensions.context import Context as Context
+    from arc.governance.payments import WaitingForWitness as WaitingForWitness
+    from arc.governance.payments import pay as pay
     from arc.http import Http as Http
     from arc.http import HttpError as HttpError
     from arc.http import Response as Response
@@ -29,6 +31,8 @@ _NAMES = {
     "NotConfigured": "arc.errors",
     "UsageError": "arc.errors",
     "Context": "arc.extensions.context",
+    "WaitingForWitness": "arc.governance.payments",
+    "pay": "arc.governance.payments",
     "Http": "arc.http",
     "HttpError": "arc.http",
     "Response": "arc.http",

@@ -18,6 +18,9 @@ from arc.tasks import adding, lifecycle
 from arc.tasks.new import NewTask
 
 if TYPE_CHECKING:
+    from arc.extensions.files import Files
+    from arc.extensions.queue import Queue
+    from arc.extensions.system import System
     from arc.store.webhooks import Delivery
 
 # The keys of [skills.NAME] that say when the sensor runs. They are Arc's, not the skill's.
@@ -57,9 +60,11 @@ class Context:
         state: dict[str, Any],
         app: App | None,
         dry_run: bool = False,
+        forced: bool = False,
     ) -> None:
         self.name, self.home, self.settings, self.zone = name, home, settings, zone
-        self.state, self.dry_run = state, dry_run
+        # `forced`: the owner asked for this run of the sensor, due or not.
+        self.state, self.dry_run, self.forced = state, dry_run, forced
         self.log = Log(logging.getLogger(f"arc.extension.{name}"))
         self._trusted_app = app
 
@@ -84,6 +89,27 @@ class Context:
     def memory(self) -> Memory:
         """Keys and values that this skill's sensor and commands share."""
         return Memory(self._app, self.name, dry_run=self.dry_run)
+
+    @cached_property
+    def queue(self) -> "Queue":
+        """Reading tasks and what they cost, and steering those that wait."""
+        from arc.extensions.queue import Queue
+
+        return Queue(self._app, dry_run=self.dry_run)
+
+    @cached_property
+    def files(self) -> "Files":
+        """Writing and committing files of the home."""
+        from arc.extensions.files import Files
+
+        return Files(self._app, dry_run=self.dry_run)
+
+    @cached_property
+    def system(self) -> "System":
+        """Arc's own condition, and its upkeep."""
+        from arc.extensions.system import System
+
+        return System(self._app, self.name, dry_run=self.dry_run)
 
     def skill(self, name: str) -> OtherSkill:
         """The functions in that skill's api.py, which run with its settings and its memory."""
@@ -150,6 +176,13 @@ class Context:
         else:
             notify.alert(self._app, f"skill:{self.name}:{cause}", text)
 
+    def tell(self, text: str) -> None:
+        """Send the owner one message, with nothing to recover from."""
+        if self.dry_run:
+            self.log(f"would tell: {text}")
+        else:
+            notify.tell(self._app, text)
+
     def recovered(self, cause: str, text: str | None = None) -> None:
         if not self.dry_run:
             notify.clear(self._app, f"skill:{self.name}:{cause}", text)
@@ -162,3 +195,10 @@ class Context:
             self.log(f"would send {kind} to {target}: {summary}")
             return None
         return outbox.send(self._app, key, deliver, kind=kind, target=target, summary=summary).result
+
+    def outcome(self, key: str) -> str | None:
+        """What became of the effect with this key: sending, sent, unsent or unknown. None: it was never tried."""
+        from arc.store import outbox
+
+        effect = outbox.get(self._app.db, key)
+        return effect.state if effect else None

@@ -1,0 +1,28 @@
+"""The commands of housekeeping."""
+
+import json
+
+import click
+
+from arc import Context
+
+from . import chores
+
+
+@click.group()
+def cli() -> None:
+    """Check the home's hygiene, and mend what is safe to mend."""
+
+
+@cli.command()
+@click.pass_obj
+def check(ctx: Context) -> None:
+    """Print the findings as JSON. Changes nothing."""
+    print(json.dumps(chores.check(ctx), indent=2))
+
+
+@cli.command()
+@click.pass_obj
+def fix(ctx: Context) -> None:
+    """Remove a dead lock, shrink the log and archive old reports. Nobody's edits are committed."""
+    print(json.dumps({"fixed": chores.fix(ctx), "remaining": chores.check(ctx)}, indent=2))
