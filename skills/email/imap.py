@@ -1,0 +1,154 @@
+"""Reading a mailbox by IMAP. The cursor is a UID, valid while the folder's UIDVALIDITY stays."""
+
+import imaplib
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import Any
+
+from imap_tools.errors import ImapToolsError
+from imap_tools.mailbox import BaseMailBox, MailBox, MailBoxStartTls, MailBoxUnencrypted
+from imap_tools.message import MailMessage
+from imap_tools.query import AND
+
+from arc import ArcError, Context, text
+
+from .mail import Mail, is_automatic, message_ids, readable, sender_of
+from .options import Options
+from .tls import verifying
+
+TIMEOUT = 15
+# The text comes before the attachments, which are not needed.
+MAX_BYTES = 2_000_000
+POLL_SECONDS = 20
+REMEMBERED = 2000
+FAILURES = (OSError, imaplib.IMAP4.error, ImapToolsError)
+
+
+class Imap:
+    def __init__(self, ctx: Context, given: Options, password: str) -> None:
+        self.home, self.given, self.password = ctx.home, given, password
+        self.user = given.username or given.address
+
+    def _connect(self) -> BaseMailBox:
+        host, security = self.given.imap_host, self.given.imap_security
+        port = self.given.imap_port or (993 if security == "tls" else 143)
+        if security == "none":
+            return MailBoxUnencrypted(host, port, TIMEOUT)
+        kind = MailBox if security == "tls" else MailBoxStartTls
+        return kind(host, port, TIMEOUT, ssl_context=verifying(self.home, self.given.ca_file))
+
+    @contextmanager
+    def _open(self, *, writing: bool = False) -> Iterator[tuple[BaseMailBox, dict[str, int]]]:
+        try:
+            box = self._connect()
+            try:
+                login = box.login if (self.user + self.password).isascii() else box.login_utf8
+                login(self.user, self.password, initial_folder=None)
+                status = box.folder.status(self.given.folder)
+                box.folder.set(self.given.folder, readonly=not writing)
+                yield box, status
+            finally:
+                with suppress(*FAILURES):
+                    box.logout()
+        except FAILURES as error:
+            raise ArcError(
+                f"IMAP at {self.given.imap_host} failed: {text.one_line(str(error))}. "
+                "Check [skills.email] and the password."
+            ) from None
+
+    def poll(self, state: dict[str, Any], since: datetime, now: datetime) -> list[Mail]:
+        deadline, found = time.monotonic() + POLL_SECONDS, []
+        with self._open() as (box, status):
+            identity = [self.given.imap_host, self.user, self.given.folder, status["UIDVALIDITY"]]
+            if state.get("mailbox") != identity:
+                if "caught_up" in state:
+                    since = datetime.fromisoformat(state["caught_up"]) - timedelta(days=1)
+                unread = map(int, box.uids(AND(seen=False, date_gte=since.date())))
+                state.update(mailbox=identity, uid=min(unread, default=status["UIDNEXT"]) - 1)
+            seen = dict.fromkeys(state.get("digests", ()))
+            # "N:*" also matches the newest message when its UID is below N.
+            uids = sorted(map(int, box.uids(f"UNSEEN UID {state['uid'] + 1}:*")))
+            for uid in [uid for uid in uids if uid > state["uid"]]:
+                if (mail := _fetch(box, status, uid)) and mail.digest not in seen:
+                    seen[mail.digest] = None
+                    found.append(mail)
+                state["uid"] = uid
+                if time.monotonic() > deadline:
+                    break
+            else:
+                state.update(uid=max(state["uid"], status["UIDNEXT"] - 1), caught_up=now.isoformat())
+        state["digests"] = list(seen)[-REMEMBERED:]
+        return found
+
+    def fetch(self, mail_id: str) -> Mail | None:
+        with self._open() as (box, status):
+            uid = _uid(mail_id, status)
+            return _fetch(box, status, uid) if uid else None
+
+    def mark_read(self, mail_id: str) -> None:
+        with self._open(writing=True) as (box, status):
+            # Not box.flag(), which also expunges what another client has marked deleted.
+            uid = _uid(mail_id, status)
+            if not uid or box.client.uid("STORE", str(uid), "+FLAGS", r"(\Seen)")[0] != "OK":
+                raise ArcError(f"The IMAP server did not mark {mail_id} read; try again later.")
+
+    def stats(self) -> dict[str, Any]:
+        with self._open() as (_, status):
+            return {"inbox": status["MESSAGES"], "unread": status["UNSEEN"]}
+
+
+def _uid(mail_id: str, status: dict[str, int]) -> int:
+    found = re.fullmatch(rf"{status['UIDVALIDITY']}-([0-9]{{1,10}})", mail_id)
+    return int(found[1]) if found and int(found[1]) < status["UIDNEXT"] else 0
+
+
+def _fetch(box: BaseMailBox, status: dict[str, int], uid: int) -> Mail | None:
+    verdict, parts = box.client.uid("FETCH", str(uid), f"(BODY.PEEK[]<0.{MAX_BYTES}>)")
+    if verdict != "OK":
+        raise imaplib.IMAP4.error(f"message {uid} could not be fetched")
+    raw = next((part[1] for part in parts if isinstance(part, tuple)), None)
+    if raw is None:
+        return None
+    mail_id, digest = f"{status['UIDVALIDITY']}-{uid}", sha256(raw).hexdigest()[:20]
+    try:
+        return _parse(mail_id, digest, raw)
+    except Exception:
+        # Whatever the parser trips over, one message must not hold up all the later ones.
+        return Mail(mail_id, digest, "", "", "", "(malformed message)", "", text.printable(text.decode(raw)))
+
+
+def _parse(mail_id: str, digest: str, raw: bytes) -> Mail:
+    message = MailMessage.from_bytes(raw)
+    # Old programs put 8-bit text in headers without naming its character set.
+    headers = {
+        name.lower(): text.decode(value.encode("utf-8", "surrogateescape"))
+        for name, value in message.obj.raw_items()
+    }
+    written = headers.get("subject", "")
+    subject = text.one_line(message.subject if written.isascii() else written, 500)
+    sender, body = sender_of(message.from_), readable(message.text, message.html)
+    if not message.obj.is_multipart() and message.obj.get_content_charset() in (None, "us-ascii"):
+        payload, kind = message.obj.get_payload(decode=True), message.obj.get_content_type()
+        if isinstance(payload, bytes) and kind in ("text/plain", "text/html"):
+            guessed = text.decode(payload)
+            body = readable(guessed if kind == "text/plain" else "", guessed)
+    if len(raw) >= MAX_BYTES:
+        body += f"\n[Only the first {MAX_BYTES:,} bytes of this message were read.]"
+    return Mail(
+        id=mail_id,
+        digest=digest,
+        sender=sender,
+        name=text.one_line(message.from_values.name if message.from_values else "", 100),
+        to=text.one_line(", ".join(message.to)),
+        subject=subject,
+        date=text.one_line(headers.get("date", ""), 60),
+        body=body,
+        message_id="".join(message_ids(headers.get("message-id", ""))[:1]),
+        references=tuple(message_ids(headers.get("references") or headers.get("in-reply-to", ""))),
+        attachments=tuple(text.one_line(each.filename, 80) for each in message.attachments[:10]),
+        automatic=is_automatic(sender, subject, headers),
+    )
