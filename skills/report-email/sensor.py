@@ -36,6 +36,7 @@ class Postponed(ArcError):
 @sensor(every="1m")
 def check(ctx: Context) -> None:
     options, reports = ctx.options(Options), ctx.skill("status-report")
+    ctx.skill("email").options()  # Raises NotConfigured now, not first when there is a report to send.
     reports.settle()
     for report in reports.reports():
         if _is_ready(ctx, options, report):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from arc import ArcError, Http, Response, Table, keys, text
 
-INSTALL = "pip install 'arc-dispatcher[research]'"
+INSTALL = "pip install '.[research]'"
 _GITHUB_PATH = r"/(\w[\w-]*/\w[\w.-]*?)(?:\.git)?(?:/(?:pull|issues)/(\d+)(?:/\w+)?)?/?(?:[?#].*)?"
 
 
@@ -30,7 +30,7 @@ def require_extractor() -> None:
     from importlib.util import find_spec
 
     if find_spec("trafilatura") is None:
-        raise ArcError(f"research needs trafilatura to read articles. Install it with: {INSTALL}")
+        raise ArcError(f"research needs trafilatura to read articles. In Arc's checkout, run: {INSTALL}")
 
 
 def fetch(options: Options, link: str) -> Article | Response:

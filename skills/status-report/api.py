@@ -13,7 +13,7 @@ from arc import Context, NewTask, text
 from . import figures
 from .options import Options, read_time
 
-KEPT = 100
+KEPT = 50
 # After this long a report goes on without the model's part.
 PATIENCE = timedelta(hours=12)
 
