@@ -166,5 +166,5 @@ def _release(app: App, actor: Actor) -> None:
     actors.unsubscribe(app.db, actor.id)
     if actor.parent_id is None:
         actor_work.drop_all_mail(app.db, actor.id)
-        for cause in ("actor", "actor-flood"):
+        for cause in ("actor", "actor-flood", "workflow"):
             notify.clear(app, f"{cause}:{actor.id}")

@@ -19,7 +19,7 @@ from arc.tasks import lifecycle
 
 # One commit per step would spend most of the time waiting for the disk.
 STEPS_PER_COMMIT = 200
-MAX_EVENT_CHARACTERS = 1_000_000
+MAX_EVENT_CHARACTERS = 4_000_000
 # A shorter timer is no outside cause, so a loop of them counts as a runaway.
 _SHORTEST_PAUSE_SECONDS = 0.1
 _REST_BETWEEN_COMMITS = 0.002
@@ -50,7 +50,7 @@ def send(app: App, program: Program, actor_id: int, event: Any, subject: str = "
         if actor.status != "active":
             raise ArcError(f"{subject} is {actor.status}, and takes no more events.")
         checked = program.chart_at(actor.lineage).check_event(event)
-        if len(json.dumps(checked)) > MAX_EVENT_CHARACTERS:
+        if len(json.dumps(checked, ensure_ascii=False)) > MAX_EVENT_CHARACTERS:
             raise UsageError(
                 f"An event has at most {MAX_EVENT_CHARACTERS:,} characters; name a file instead."
             )
