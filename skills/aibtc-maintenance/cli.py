@@ -82,7 +82,8 @@ def review_pr(ctx: Context, repo: str, number: int) -> None:
         diff = "[GitHub gives no diff: it is too large.]" if answer.status == 406 else answer.text
         shown = _said(github, pull, "number", "title", "state", "draft", "html_url")
         reviews = [_said(github, each, "state", "commit_id") for each in github.items(f"{path}/reviews")]
-        pr = {**shown, "head": pull["head"]["sha"]}
+        comments = [_said(github, each) for each in github.items(f"repos/{repo}/issues/{number}/comments")]
+        pr = {**shown, "head": pull["head"]["sha"], "comments": comments[-30:]}
         _show({"pr": pr, "diff": text.keep_ends(diff, MAX_DIFF), "existingReviews": reviews[-20:]})
 
 

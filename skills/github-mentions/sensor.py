@@ -48,7 +48,7 @@ def check(ctx: Context) -> Iterator[NewTask]:
                 and seen.get(item["id"]) != item["updated_at"]
                 and _counts(item, given)
             ):
-                tasks = Thread(github, item, max(start, _before(cursor, LAG))).tasks()
+                tasks = Thread(ctx, github, item, max(start, _before(cursor, LAG))).tasks()
                 state["to_mark"] += [item["id"]] if tasks else []
                 yield from tasks
             seen[item["id"]] = item["updated_at"]

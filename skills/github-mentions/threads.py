@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from arc import HttpError, NewTask, text
+from arc import Context, HttpError, NewTask, text
 
 Item = dict[str, Any]
 
@@ -15,8 +15,8 @@ GONE = (404, 410, 451)
 class Thread:
     """`floor` is the time of the oldest event that counts. Tasks are keyed on the event, so it may overlap."""
 
-    def __init__(self, github: Any, notification: Item, floor: str) -> None:
-        self.github, self.notification, self.floor = github, notification, floor
+    def __init__(self, ctx: Context, github: Any, notification: Item, floor: str) -> None:
+        self.ctx, self.github, self.notification, self.floor = ctx, github, notification, floor
         self.repo = github.repository(notification["repository"]["full_name"])
         found = re.search(r"/(issues|pulls)/(\d+)$", notification["subject"]["url"] or "")
         self.number, self.is_pull = (int(found[2]), found[1] == "pulls") if found else (0, False)
@@ -34,7 +34,25 @@ class Thread:
             if error.status in GONE:
                 return []
             raise
-        return [*self._for_subject(subject), *self._for_comments()]
+        tasks, mentions = self._for_subject(subject), self._unhandled(list(self._for_comments()))
+        if mentions and self.is_pull and (review := self._coming_review(subject)):
+            # The review shows the conversation, so one task serves both. It doesn't show line comments.
+            return [review, *(each for each in mentions if ":line:" in str(each.source))]
+        return tasks + mentions
+
+    def _unhandled(self, mentions: list[NewTask]) -> list[NewTask]:
+        """A mention that a review took on has no task of its own by which it could be recognised."""
+        before = self.ctx.state.get("handled", {})
+        kept = {source: at for source, at in before.items() if at >= self.floor}
+        self.ctx.state["handled"] = kept | {each.source: self.notification["updated_at"] for each in mentions}
+        return [each for each in mentions if each.source not in before]
+
+    def _coming_review(self, pull: Item) -> NewTask | None:
+        if not self.github.is_reviewable(pull) or self.github.has_reviewed(self.repo, pull):
+            return None
+        review: NewTask = self.github.review_task(self.repo, pull, 3)
+        queued = self.ctx.queue.latest(str(review.source))
+        return review if queued is None or queued.status == "pending" else None
 
     def _for_subject(self, subject: Item) -> list[NewTask]:
         tasks = list(self._for_assignments(subject))

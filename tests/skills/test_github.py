@@ -48,6 +48,17 @@ def test_a_pull_request_gives_one_task_for_each_head_whoever_sees_it(home, liste
     assert len(sense(home, PULLS)) == 1
 
 
+def test_a_mention_joins_a_review_that_has_not_started_and_a_later_one_gets_a_task(home, listening):
+    github, number = listening, listening.open_pull()
+    github.comment(number, f"@{LOGIN} is the lock needed?")
+    (task,) = sense(home, PULLS) + sense(home, MENTIONS)
+    assert "the lock" in in_run(home, task["id"], PULLS, ("review-pr", "--repo", REPO, "--pr", number))[0]
+    later(home)
+    github.comment(number, f"@{LOGIN} and the cache?")
+    (task,) = sense(home, MENTIONS)
+    assert "the cache" in task["description"]
+
+
 def test_each_mention_counts_once_and_later_activity_does_not(home, listening):
     github, number = listening, listening.open_issue()
     github.comment(number)
@@ -60,7 +71,7 @@ def test_each_mention_counts_once_and_later_activity_does_not(home, listening):
     assert sense(home, MENTIONS) == []
     github.comment(number, f"@{LOGIN.lower()} once more"), github.assign(number)
     github.threads[number]["unread"] = False
-    github.comment(github.open_pull(), on="pulls")
+    github.comment(github.open_pull(draft=True), on="pulls")
     assert sorted(task["subject"].split()[1] for task in sense(home, MENTIONS)) == [
         "@mention",
         "@mention",
@@ -91,7 +102,8 @@ def test_500_items_arrive_once_across_pages_failures_and_a_crash(home, listening
     assert all(thread["unread"] for thread in github.threads.values())
     tasks = []
     while len(tasks) < 500:
-        assert (more := sense(home, name))
+        more = sense(home, name)
+        assert more
         tasks += more
     assert len({task["reply_to"] for task in tasks}) == len(tasks) == 500
 

@@ -37,6 +37,7 @@ def test_a_conflict_goes_to_the_owner_and_a_sync_pull_request_is_left_alone(home
     github.open_pull("sync", repo=FORK, origin="stranger/worker-logs")
     assert "conflicts" in command(home, NAME, "sync", code=1)
     home.configure(sensors={"disabled": ["*"]})
+    later(home)
     home.arc("tick")
     home.configure(sensors={"disabled": []})
     assert home.json("outbox")[0]["state"] == "unsent"

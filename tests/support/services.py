@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime
 
+from arc.credentials import Credentials
 from tests.support.web_server import Reply, WebServer
 
 
 def store_secret(home, service, key, value):
-    home.env.setdefault("ARC_CREDS_PASSWORD", "a test's password")
-    home.arc("creds", "set", "--service", service, "--key", key, stdin=value)
+    password = home.env.setdefault("ARC_CREDS_PASSWORD", "a test's password")
+    Credentials(home.root / "db" / "credentials.enc", password).set(service, key, value)
 
 
 def time_of(home):
