@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from arc.errors import DeniedError as DeniedError
     from arc.errors import NotConfigured as NotConfigured
     from arc.errors import UsageError as UsageError
-    from arc.extensions.context import Context as Context
     from arc.governance.payments import WaitingForWitness as WaitingForWitness
     from arc.governance.payments import pay as pay
+    from arc.hosting.context import Context as Context
     from arc.http import Http as Http
     from arc.http import HttpError as HttpError
     from arc.http import Response as Response
@@ -30,7 +30,7 @@ _NAMES = {
     "DeniedError": "arc.errors",
     "NotConfigured": "arc.errors",
     "UsageError": "arc.errors",
-    "Context": "arc.extensions.context",
+    "Context": "arc.hosting.context",
     "WaitingForWitness": "arc.governance.payments",
     "pay": "arc.governance.payments",
     "Http": "arc.http",

@@ -48,18 +48,6 @@ def workspace(app: App, task: Task) -> Path:
     return Path(task.workdir) if task.workdir else app.home.root
 
 
-def has_shell(app: App, task: Task) -> bool:
-    """A script has one by its nature. A grant gives one for a run, also to an untrusted task."""
-    if not task.untrusted and (app.settings.dispatch.shell or task.script is not None):
-        return True
-    from arc import grants
-    from arc.tasks import staffing
-
-    if task.status == "pending":
-        return staffing.shell_grant(app, task) is not None
-    return task.shell_grant is not None and grants.in_time(grants.get(app, task.shell_grant))
-
-
 def writable_folders(app: App, task: Task) -> list[str]:
     """The folders of the home that the run may write, relative to it."""
     return [*OPEN_FOLDERS, NOTES] if task.untrusted else app.settings.dispatch.commit
@@ -67,7 +55,9 @@ def writable_folders(app: App, task: Task) -> list[str]:
 
 def hidden_paths(app: App) -> list[str]:
     """The store, the credentials, and the two files that may hold keys."""
-    return [str(app.home.db), str(app.home.env_file), str(app.home.settings_file)]
+    # A worker's tree has a copy of the settings.
+    paths = (app.home.db, app.home.env_file, app.home.settings_file, app.home.root / "arc.toml")
+    return list(dict.fromkeys(map(str, paths)))
 
 
 def reach(app: App, task: Task) -> Reach:
@@ -82,7 +72,9 @@ def reach(app: App, task: Task) -> Reach:
         redirects[str(app.home.root / "memory")] = str(app.home.root / NOTES / f"task-{task.id}")
         read_only.append(str(app.home.memory_file))
     writable = [*own, *paths([*writable_folders(app, task), PROPOSALS])]
-    return Reach([*own, str(app.home.root)], writable, read_only, hidden_paths(app), redirects)
+    # A worker's tree lacks what git doesn't track, such as an inbox.
+    readable = [*own, *dict.fromkeys([str(app.home.root), str(app.home.origin)])]
+    return Reach(readable, writable, read_only, hidden_paths(app), redirects)
 
 
 def select(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:

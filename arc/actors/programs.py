@@ -7,9 +7,10 @@ from importlib import import_module
 from typing import Any
 
 from arc.app import App
+from arc.changes import provenance
 from arc.charts import Chart, Snapshot
 from arc.errors import ArcError, DeniedError, UsageError
-from arc.extensions import loading, provenance
+from arc.extensions import loading
 from arc.store.actors import Actor
 from arc.store.tasks import Task
 

@@ -125,7 +125,7 @@ def _hold(app: App, changeset: Changeset) -> None:
 
 def _restore_marks(app: App, changeset: Changeset) -> None:
     """Code that is as it was before the run is again whose it was."""
-    from arc.extensions import provenance
+    from arc.changes import provenance
 
     for path, (digest, approved) in changeset.work.get("code_before", {}).items():
         if provenance.snapshot(app.home, [path]).get(path) == digest:

@@ -6,12 +6,12 @@ from typing import Any
 
 from arc import confinement, marks, sandbox
 from arc.app import App
-from arc.changes import applying
-from arc.extensions import provenance
+from arc.changes import applying, provenance
 from arc.git import Baseline, Change, GitError, Repo
 from arc.home import IDENTITY_FILES
 from arc.store import changesets
 from arc.store.tasks import Task
+from arc.tasks import staffing
 
 # Only a shell outside the sandbox can reach these. Otherwise a change to them during a run is the owner's.
 GUARDED = (*IDENTITY_FILES, "arc.toml")
@@ -62,7 +62,7 @@ class Baselines:
 
 def _scopes(app: App, task: Task, by_model: bool) -> dict[str, list[str]]:
     """By repository ('' is the home), the paths whose changes are the run's."""
-    unconfined = by_model and confinement.has_shell(app, task) and not sandbox.available()
+    unconfined = by_model and staffing.has_shell(app, task) and not sandbox.available()
     scopes = {"": [*app.settings.dispatch.commit, *(GUARDED if unconfined else ())]}
     if task.untrusted:
         scopes[""] += confinement.writable_folders(app, task)

@@ -4,7 +4,8 @@ import subprocess
 
 from arc import skills
 from arc.app import App
-from arc.extensions import commands, job, provenance
+from arc.changes import provenance
+from arc.extensions import commands, job
 from arc.extensions.job import Job
 from arc.sensing import discovery, results
 from arc.sensing.commands import try_out

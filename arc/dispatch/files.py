@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from arc import confinement
 from arc.app import App
-from arc.changes import applying
+from arc.changes import applying, provenance
 from arc.dispatch.baselines import GUARDED, Baselines
-from arc.extensions import provenance
 from arc.git import Change, GitError
 from arc.home import IDENTITY_FILES
 from arc.store import changesets

@@ -4,11 +4,10 @@ from contextlib import suppress
 
 from arc import clock, notify, processes, sandbox
 from arc.app import App
-from arc.changes import applying
+from arc.changes import applying, provenance
 from arc.dispatch import files, trees, verdict
 from arc.dispatch.baselines import Baselines
 from arc.dispatch.run import Ending
-from arc.extensions import provenance
 from arc.git import GitError
 from arc.store import cycles
 from arc.store.cycles import Cycle

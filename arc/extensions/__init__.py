@@ -1,1 +1,1 @@
-"""Running the Python of skills and sensors: whose it is, how it is loaded, and what it is handed."""
+"""Starting the Python of skills and sensors: how it is loaded, and the process that it gets."""

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 from arc import confinement, grants, skills
 from arc.app import App
+from arc.changes import provenance
 from arc.errors import ArcError, DeniedError, UsageError
-from arc.extensions import job, provenance
+from arc.extensions import job
 from arc.extensions.job import Job
 from arc.home import Home, bundle
 from arc.processes import MARKER_VARIABLE
 from arc.store import sensors
 from arc.tasks import lifecycle, staffing
 
-HOST = "arc.extensions.command_host"
+HOST = "arc.hosting.command"
 
 
 def run(app: App, name: str, arguments: Sequence[str]) -> int:
@@ -31,7 +32,7 @@ def run(app: App, name: str, arguments: Sequence[str]) -> int:
         grants.require(app, f"skill:{skill}", f"Running the skill {skill}")
     if app.caller.task_id is not None:
         task = lifecycle.get(app, app.caller.task_id)
-        has_it = skill in staffing.skills_of(app, task) or (task.script and confinement.has_shell(app, task))
+        has_it = skill in staffing.skills_of(app, task) or (task.script and staffing.has_shell(app, task))
         if not (has_it or _granted(app, f"skill:{skill}", f"Running the skill {skill}")):
             raise DeniedError(
                 f"Task #{task.id} doesn't have the skill {skill}; add a follow-up with --skills {skill}."

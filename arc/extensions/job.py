@@ -5,17 +5,11 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from arc import clock, confinement
 from arc.app import PASSWORD_VARIABLE, App
-from arc.caller import Caller
-from arc.extensions.context import Context
-from arc.extensions.provenance import Handling
-from arc.home import Home
-from arc.settings import Settings
-from arc.settings.files import read_toml
+from arc.changes.provenance import Handling
 
 
 class Job(NamedTuple):
@@ -49,25 +43,6 @@ class Job(NamedTuple):
         """In the job's process: read it from the descriptor that the first argument names."""
         with open(int(sys.argv[1]), "rb") as pipe:
             return cls(*json.load(pipe))
-
-    def context(self) -> Context:
-        home, app = Home(Path(self.home)), None
-        if self.trusted:
-            app = App(home, Settings(read_toml(home.settings_file), self.overrides), Caller(*self.caller))
-            app.password = self.password
-            if self.secrets is not None:
-                app.limit_secrets({(service, key): value for service, key, value in self.secrets})
-        zone = Settings({"timezone": self.timezone}).zone
-        return Context(
-            self.name,
-            home.root,
-            self.settings,
-            zone,
-            state=self.state,
-            app=app,
-            dry_run=self.dry_run,
-            forced=self.details.get("mode") == "force",
-        )
 
 
 def environment(app: App, how: Handling) -> dict[str, str]:

@@ -15,7 +15,7 @@ from arc.tasks.new import read_amount
 from arc.text import one_line
 
 if TYPE_CHECKING:
-    from arc.extensions.context import Context
+    from arc.hosting.context import Context
 
 # EX_TEMPFAIL: how a settlement command says that it surely paid nothing.
 NOT_SENT_CODE = 75

@@ -97,7 +97,7 @@ def dry_run(app: App, name: str) -> "Result":
 
 
 def _by_model(app: App, sensor: Sensor) -> bool:
-    from arc.extensions import provenance
+    from arc.changes import provenance
 
     return provenance.handling(app, sensor.units) != "trusted"
 

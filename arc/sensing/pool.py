@@ -11,18 +11,20 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from importlib import import_module
 from typing import Any, Literal
 
 from arc import clock, processes
 from arc.app import App
-from arc.extensions import job, provenance
+from arc.changes import provenance
+from arc.extensions import job
 from arc.extensions.job import Job
-from arc.sensing import host
 from arc.sensing.discovery import Sensor
 from arc.shell import describe_exit
 from arc.store.sensors import SensorRecord
 
 # Two descriptors each must fit in macOS's default limit of 256.
+HOST = "arc.hosting.sensor"
 MAX_AT_ONCE = 100
 MAX_REPORT_BYTES = 32_000_000
 KEPT_LOG_BYTES = 4000
@@ -126,7 +128,7 @@ class _Child:
         self.process = job.spawn(
             app,
             order,
-            host.__name__,
+            HOST,
             attempt.how,
             variables,
             cwd=app.home.root,
@@ -194,6 +196,8 @@ class _Child:
 
 
 def _fork(app: App, order: Job, variables: dict[str, str], log: int, lifeline: int) -> int:
+    # Before the fork, so that the children share it.
+    host = import_module(HOST)
     # SQLite's locks don't survive a fork with a connection open.
     app.db.close()
     # A collection in the child would touch, and so copy, every object that it shares with us.

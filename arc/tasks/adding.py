@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arc import clock, confinement
+from arc import clock
 from arc.app import App
 from arc.errors import ArcError, DeniedError, UsageError
 from arc.store import tasks
@@ -117,8 +117,10 @@ def _as_follow_up(app: App, parent: Task, values: Draft) -> Draft:
 
 def _within_reach(app: App, own: Task, values: Draft) -> Draft:
     """Refuse what would give another task more than the run that asks has itself."""
+    from arc.tasks import staffing
+
     commands = bool(values.get("script") or values.get("check_command"))
-    if commands and not confinement.has_shell(app, own):
+    if commands and not staffing.has_shell(app, own):
         raise DeniedError("--script and --check need a shell, which this run doesn't have (dispatch.shell).")
     if values.get("workdir") and not (own.workdir and Path(values["workdir"]).is_relative_to(own.workdir)):
         raise DeniedError("A run can't give a task a workspace outside its own; leave out --workdir.")

@@ -35,6 +35,15 @@ def shell_grant(app: App, task: Task) -> int | None:
     return grant.id if grant else None
 
 
+def has_shell(app: App, task: Task) -> bool:
+    """A script has one by its nature. A grant gives one for a run, also to an untrusted task."""
+    if not task.untrusted and (app.settings.dispatch.shell or task.script is not None):
+        return True
+    if task.status == "pending":
+        return shell_grant(app, task) is not None
+    return task.shell_grant is not None and grants.in_time(grants.get(app, task.shell_grant))
+
+
 def take_on(app: App, task: Task) -> dict[str, object]:
     """The columns of a task that the dispatcher claims. A shell costs its grant one use per run."""
     host = host_of(app, task)

@@ -3,11 +3,10 @@
 import click
 
 from arc.app import App
-from arc.changes import deciding
+from arc.changes import deciding, provenance
 from arc.cli import output
 from arc.cli.common import DefaultGroup, as_agent, json_option, task_argument, with_app
 from arc.cli.output import report, say, say_json
-from arc.extensions import provenance
 from arc.store import changesets
 from arc.tasks import lifecycle, rights
 

@@ -10,6 +10,7 @@ from arc.errors import ArcError, UsageError
 from arc.extensions import loading
 from arc.extensions.job import Job
 from arc.home import Home
+from arc.hosting.context import Context
 from arc.text import printable
 
 
@@ -23,7 +24,7 @@ def main(job: Job) -> int:
         if "arguments" in job.details:
             name = f"arc skills run --name {job.name} --"
             command.main(
-                job.details["arguments"], name, obj=job.context(), complete_var="_ARC_SKILL_COMPLETE"
+                job.details["arguments"], name, obj=Context.of(job), complete_var="_ARC_SKILL_COMPLETE"
             )
     except Exception as error:
         print(f"Error: {printable(loading.describe(error))}", file=sys.stderr)

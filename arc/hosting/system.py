@@ -57,7 +57,7 @@ class System:
 
     def diagrams(self) -> dict[str, str]:
         """The state machines that this home runs, by name, as Mermaid text."""
-        from arc.extensions.machines import diagrams
+        from arc.hosting.machines import diagrams
 
         return diagrams(self._app)
 

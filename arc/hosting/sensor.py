@@ -18,11 +18,12 @@ from typing import Any
 from arc import clock
 from arc.errors import ArcError, NotConfigured, UsageError
 from arc.extensions import loading
-from arc.extensions.context import GATE_KEYS, Context
 from arc.extensions.job import Job
 from arc.home import Home
+from arc.hosting import kinds
+from arc.hosting.context import GATE_KEYS, Context
 from arc.schedule import Schedule
-from arc.sensing import gate, kinds
+from arc.sensing import gate
 from arc.sensing.definition import Definition
 from arc.settings.keys import key_name, read_flag
 from arc.store.sensors import SensorRecord
@@ -74,7 +75,7 @@ def _run(job: Job) -> dict[str, Any]:
     definition, template = _load(job)
     loaded = {"schedule": definition.schedule.text, "enabled": definition.enabled, "template": template}
     _report(job, json.dumps({**loaded, "is_timetable": definition.is_timetable}, default=_jsonable))
-    ctx, mode = job.context(), job.details["mode"]
+    ctx, mode = Context.of(job), job.details["mode"]
     record, now = SensorRecord(*job.details["record"]), clock.from_stamp(job.details["now"])
     due = mode == "gate" and definition.enabled and gate.fires(definition.schedule, record, now, ctx.zone)
     if not (due or mode == "force"):

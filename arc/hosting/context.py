@@ -10,17 +10,22 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from arc import clock, notify
 from arc.app import App
+from arc.caller import Caller
 from arc.errors import ArcError, DeniedError, NotConfigured
-from arc.extensions.memory import Memory
+from arc.extensions.job import Job
+from arc.home import Home
+from arc.hosting.memory import Memory
+from arc.settings import Settings
+from arc.settings.files import read_toml
 from arc.settings.keys import Table, key_name
 from arc.store.tasks import Task
 from arc.tasks import adding, lifecycle
 from arc.tasks.new import NewTask
 
 if TYPE_CHECKING:
-    from arc.extensions.files import Files
-    from arc.extensions.queue import Queue
-    from arc.extensions.system import System
+    from arc.hosting.files import Files
+    from arc.hosting.queue import Queue
+    from arc.hosting.system import System
     from arc.store.webhooks import Delivery
 
 # The keys of [skills.NAME] that say when the sensor runs. They are Arc's, not the skill's.
@@ -68,6 +73,26 @@ class Context:
         self.log = Log(logging.getLogger(f"arc.extension.{name}"))
         self._trusted_app = app
 
+    @classmethod
+    def of(cls, job: Job) -> "Context":
+        home, app = Home(Path(job.home)), None
+        if job.trusted:
+            app = App(home, Settings(read_toml(home.settings_file), job.overrides), Caller(*job.caller))
+            app.password = job.password
+            if job.secrets is not None:
+                app.limit_secrets({(service, key): value for service, key, value in job.secrets})
+        zone, forced = Settings({"timezone": job.timezone}).zone, job.details.get("mode") == "force"
+        return cls(
+            job.name,
+            home.root,
+            job.settings,
+            zone,
+            state=job.state,
+            app=app,
+            dry_run=job.dry_run,
+            forced=forced,
+        )
+
     @property
     def now(self) -> datetime:
         """Arc's clock, in the home's zone."""
@@ -93,28 +118,29 @@ class Context:
     @cached_property
     def queue(self) -> "Queue":
         """Reading tasks and what they cost, and steering those that wait."""
-        from arc.extensions.queue import Queue
+        from arc.hosting.queue import Queue
 
         return Queue(self._app, dry_run=self.dry_run)
 
     @cached_property
     def files(self) -> "Files":
         """Writing and committing files of the home."""
-        from arc.extensions.files import Files
+        from arc.hosting.files import Files
 
         return Files(self._app, dry_run=self.dry_run)
 
     @cached_property
     def system(self) -> "System":
         """Arc's own condition, and its upkeep."""
-        from arc.extensions.system import System
+        from arc.hosting.system import System
 
         return System(self._app, self.name, dry_run=self.dry_run)
 
     def skill(self, name: str) -> OtherSkill:
         """The functions in that skill's api.py, which run with its settings and its memory."""
         from arc import skills
-        from arc.extensions import loading, provenance
+        from arc.changes import provenance
+        from arc.extensions import loading
         from arc.store import sensors
 
         app = self._app

@@ -8,8 +8,8 @@ from typing import Any
 
 from arc.errors import UsageError, suggestion
 from arc.extensions import loading
-from arc.extensions.context import Context
 from arc.home import bundle
+from arc.hosting.context import Context
 from arc.schedule import Schedule
 from arc.sensing.definition import Definition
 from arc.settings.files import read_toml
