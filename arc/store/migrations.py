@@ -25,10 +25,16 @@ def bring_up_to_date(path: Path, version: int) -> None:
             f"{path} was written by a newer Arc (store version {version}; this one knows {latest}). "
             "Upgrade Arc. The store was left as it is."
         )
-    if version == 0:
+    if version == 0 and not _convert(path):
         raise ArcError(f"{path} is empty or not Arc's store. Run `arc init`, or `arc restore FILE`.")
     if version < latest:
         apply(path)
+
+
+def _convert(path: Path) -> bool:
+    from arc.store import original
+
+    return original.convert_in_place(path)
 
 
 def apply(path: Path) -> None:
@@ -36,6 +42,8 @@ def apply(path: Path) -> None:
     import filelock
     import sqlite_utils
 
+    if path.exists():
+        _convert(path)
     migrations = sqlite_utils.Migrations("arc")
     for number, file in files().items():
 

@@ -124,9 +124,11 @@ def _command(app: "App", value: object) -> str | None:
 
 
 def _priority(_: "App", value: object) -> int:
-    if str(value).strip() not in map(str, range(1, 11)):
+    # A spreadsheet writes 2 as 2.0 or 2,0.
+    digits = re.sub(r"[.,]0{1,2}$", "", str(value).strip())
+    if digits not in map(str, range(1, 11)):
         raise UsageError(f"{str(value)[:40]!r} is not a whole number from 1 (first) to 10 (last).")
-    return int(str(value))
+    return int(digits)
 
 
 def _skills(app: "App", value: object) -> list[str]:

@@ -10,6 +10,7 @@ from arc.app import App
 from arc.cli import output
 from arc.cli.common import DefaultGroup, as_agent, json_option, task_argument, task_id_from, with_app
 from arc.cli.output import report, say, say_json
+from arc.cli.task_files import export_tasks, import_tasks
 from arc.errors import UsageError
 from arc.store.tasks import Task
 from arc.tasks import adding, commands
@@ -74,6 +75,10 @@ def command() -> None:
     Example:
       arc tasks --status all
     """
+
+
+command.add_command(import_tasks)
+command.add_command(export_tasks)
 
 
 @command.command()
