@@ -1,0 +1,217 @@
+"""Workflows driven through ticks."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.homes import arc_call, close_call, write_call
+from tests.support.model_server import say
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "workflows.md").read_text()
+ARTICLE = re.search(r"```python\n(# workflows/article.py.*?)```", MANUAL, re.DOTALL)[1]
+
+
+@pytest.fixture
+def repo(home):
+    folder = home.outside / "site"
+    folder.mkdir()
+    (folder / "greet.py").write_text("print('helo')\n")
+    for words in (("init", "-b", "main"), ("add", "."), ("commit", "-m", "Begin")):
+        home.git(*words, cwd=folder)
+    return folder
+
+
+def start(home, type="standard", *flags):
+    return home.json("workflows", "start", type, "--name", "x", "--goal", "Greet properly", *flags)
+
+
+def shown(home):
+    return home.json("workflows", "show", "x")
+
+
+def finish(home, summary, status="completed"):
+    """Stand in for the model: close the current task, and let the tick's first half take it in."""
+    home.arc("tasks", "close", shown(home)["task_id"], "--status", status, "--summary", summary)
+    home.arc("sensors")
+
+
+def run_of(*calls, summary="Done"):
+    return [*calls, close_call(summary=summary), say("Bye")]
+
+
+def test_standard_takes_a_repository_from_goal_to_reviewed_commit(home, repo):
+    alerts = home.listen()
+    server = home.model(
+        [
+            *run_of(arc_call("workflows", "artifact", "x", "--type", "plan", "--text", "Rewrite it in C")),
+            say("Mend the spelling in greet.py"),
+            *run_of(arc_call("workflows", "add-task", "x", "Mend the spelling")),
+            *run_of(write_call("greet.py", "print('hello')\n")),
+            *run_of(arc_call("workflows", "send", "x", "REVIEW_FAIL", "--reason", "No capital letter")),
+            say("- Use a capital"),
+            *run_of(write_call("greet.py", "print('Hello')\n")),
+            *run_of(arc_call("workflows", "send", "x", "REVIEW_PASS"), summary="Good"),
+            say("It greets properly."),
+        ]
+    )
+    (repo / "mine.txt").write_text("the owner's edit")
+    start(home, "standard", "--repo", repo, "--check", "grep -qi hello greet.py")
+    home.arc("tick")
+    home.arc("tick")
+    assert len(server.requests) == 3 and len(alerts()) == 1 and "send x APPROVE" in alerts()[0]
+    home.arc("workflows", "send", "x", "REJECT", "--reason", "Keep Python")
+    assert "Keep Python" in home.arc("workflows", "prompt", "x").stdout
+    home.arc("tick")
+    home.arc("workflows", "approve", "x")
+    home.arc("tick")
+
+    done, tasks = shown(home), home.tasks()
+    assert (done["status"], [task["status"] for task in tasks]) == ("completed", ["completed"] * 9)
+    assert done["artifacts"][0] == {
+        "type": "plan",
+        "name": "plan",
+        "text": "Mend the spelling in greet.py",
+        "approved": True,
+    }
+    assert "+print('hello')" in tasks[4]["description"] and "No capital letter" in tasks[5]["description"]
+    assert home.git("show", "arc/workflow/x:greet.py", cwd=repo) == "print('Hello')"
+    assert home.git("rev-list", "--count", "main..arc/workflow/x", cwd=repo) == "2"
+    assert home.git("status", "--short", "--branch", cwd=repo) == "## main\n?? mine.txt"
+    assert "worktrees" not in home.git("status", "--short")
+    assert len(alerts()) == 3 and "has finished" in alerts()[2]
+    assert home.json("actors", "replay", "workflow:x")[0]["same"]
+
+
+def test_a_run_keeps_to_its_own_workflow_and_never_approves(home):
+    refused = [
+        ("approve", "x"),
+        ("send", "x", "approve"),
+        ("approve", "x", "--artifact", "plan"),
+        ("add-task", "other", "Sneak"),
+        ("cancel", "x"),
+        ("start", "standard", "--name", "more"),
+        ("artifact", "x", "--type", "plan", "--file", "arc.toml"),
+    ]
+    server = home.model([*(arc_call("workflows", *words) for words in refused), say("The plan")])
+    start(home)
+    home.arc("workflows", "start", "standard", "--name", "other")
+    home.arc("run")
+    answers = [each["content"] for each in server.requests[-1]["messages"] if each["role"] == "tool"]
+    assert len(answers) == len(refused)
+    assert all(re.search("Only the owner|not the current task|not a file of", each) for each in answers)
+    assert (shown(home)["state"], shown(home)["artifacts"][0]["approved"]) == ("approval", False)
+
+
+def test_an_unmet_guard_says_what_is_missing_and_then_asks_the_owner(home):
+    alerts = home.listen()
+    start(home, "exploration")
+    assert "1 or more tasks" in home.arc("workflows", "send", "x", "QUESTIONS_READY", code=1).stderr
+    assert "allows QUESTIONS_READY" in home.arc("workflows", "approve", "x", code=1).stderr
+    for _ in range(3):
+        finish(home, "Nothing to list")
+    assert "Still missing" in home.tasks()[-1]["description"] and len(home.tasks()) == 3
+    assert shown(home)["status"] == "waiting" and len(alerts()) == 1
+    assert home.json("workflows", "resume", "x")["task_id"] == 4
+    finish(home, "It broke", "failed")
+    assert "It broke" in shown(home)["waiting"]
+    home.arc("workflows", "resume", "x")
+    assert home.json("workflows", "cancel", "x")["status"] == home.task(5)["status"] == "cancelled"
+
+
+def test_a_review_that_keeps_failing_stops(home):
+    home.configure(workflows={"max_visits": 2})
+    start(home, "design")
+    for summary in ("Needs", "Draft", "REVISE: thin", "Draft", "REVISE: thin"):
+        finish(home, summary)
+    assert "max_visits" in shown(home)["waiting"]
+    assert home.json("workflows", "resume", "x")["state"] == "drafting"
+
+
+def test_without_git_status_the_state_does_not_change(home, repo):
+    alerts, pointer = home.listen(), home.root / "worktrees/x/.git"
+    start(home, "standard", "--repo", repo)
+    finish(home, "The plan")
+    shutil.move(pointer, home.outside / "pointer")
+    assert "git status failed" in home.arc("workflows", "approve", "x", code=1).stderr
+    assert (shown(home)["state"], shown(home)["artifacts"][0]["approved"]) == ("approval", False)
+    shutil.move(home.outside / "pointer", pointer)
+    home.arc("workflows", "approve", "x")
+    shutil.move(pointer, home.outside / "pointer")
+    finish(home, "- One task")
+    assert shown(home)["state"] == "breakdown" and "can't be made" in alerts()[-1]
+    shutil.move(home.outside / "pointer", pointer)
+    assert home.json("workflows", "resume", "x")["state"] == "executing"
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_dormant_workflow_waits_for_its_owner(home, closed):
+    alerts, server = home.listen(), home.model()
+    home.now = "2026-03-01T00:00:00Z"
+    start(home, "exploration")
+    if closed:
+        home.arc("tasks", "close", 1, "--status", "completed", "--summary", "- Why?")
+    home.now = "2026-04-01T00:00:00Z"
+    home.arc("tick")
+    home.arc("tick")
+    assert not server.requests and len(alerts()) == 1 and "workflows resume x" in alerts()[0]
+    assert home.json("workflows", "resume", "x")["state"] == ("researching" if closed else "scoping")
+
+
+@pytest.mark.parametrize(
+    ("type", "results"),
+    [
+        ("exploration", ["1. Why?\n2. How?", "Because", "So", "The summary", None]),
+        ("design", ["Needs", "Draft", "SOUND", None, "Published"]),
+        ("breakdown", ["Outline", None, "- A\n- B", "Spec A", "Spec B"]),
+        ("article", ["Draft", None, "Published"]),
+    ],
+)
+def test_each_type_runs_to_its_end(home, type, results):
+    assert len(ARTICLE.splitlines()) < 40
+    home.write("workflows/article.py", ARTICLE)
+    start(home, type)
+    for result in results:
+        if result is None:
+            home.arc("workflows", "send", "x", "APPROVE")
+        else:
+            finish(home, result)
+    assert shown(home)["status"] == "completed" and len(home.tasks()) == len(results) - 1
+
+
+def test_the_models_type_waits_for_trust_and_a_broken_one_is_set_aside(home):
+    home.model(
+        [
+            *run_of(write_call("workflows/article.py", ARTICLE)),
+            *run_of(write_call("workflows/article.py", "workflow = (")),
+        ]
+    )
+    home.arc("run", "Write a type")
+    refusal = home.arc("workflows", "start", "article", "--name", "x", code=1).stderr
+    assert "arc changes trust workflows/article.py" in refusal
+    home.arc("changes", "trust", "workflows/article.py")
+    start(home, "article", "--priority", 9)
+    home.arc("run", "Improve it")
+    assert home.read("workflows/article.py") == ARTICLE
+    finish(home, "Draft")
+    assert shown(home)["state"] == "approval"
+
+
+def test_a_bad_start_leaves_nothing_behind(home, repo):
+    home.write("workflows/broken.py", "1 / 0")
+    home.write(
+        "workflows/article.py",
+        ARTICLE.replace('return self.briefing("drafting"', 'return self.no("drafting"'),
+    )
+    for words, code, said in [
+        (("standart", "--name", "x"), 1, "Did you mean 'standard'"),
+        (("standard", "--name", "../x"), 2, "can't be a name"),
+        (("standard", "--name", "x", "--repo", home.outside / "user"), 2, "not a git repository"),
+        (("broken", "--name", "x"), 1, "broken.py, line 1"),
+        (("article", "--name", "x", "--repo", repo), 1, "can't be made"),
+    ]:
+        assert said in home.arc("workflows", "start", *words, code=code).stderr
+    assert home.json("workflows", "list") == home.tasks() == []
+    assert home.git("branch", cwd=repo) == "* main"
+    assert [each["name"] for each in home.json("workflows", "types") if each["error"]] == ["broken"]
