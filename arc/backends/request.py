@@ -29,6 +29,24 @@ class Access:
 
 
 @dataclass(frozen=True)
+class McpServer:
+    """A server to start with `command` in `folder`, or to reach at `url`."""
+
+    name: str
+    command: list[str]
+    folder: str
+    environment: dict[str, str]
+    url: str
+    headers: dict[str, str]
+    # The credentials among the above, which are masked in all that it says.
+    secrets: list[str]
+    # A tool is offered if its name matches a pattern of each list.
+    filters: list[list[str]]
+    start_timeout: float
+    timeout: float
+
+
+@dataclass(frozen=True)
 class Request:
     """One run. It travels to the back end's process as JSON."""
 
@@ -44,6 +62,7 @@ class Request:
     context_tokens: int = 0
     reply_tokens: int = 0
     max_usd: float | None = None
+    mcp: list[McpServer] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -53,6 +72,8 @@ class Tool:
     schema: dict[str, Any]
     # Returns the output; raises DeniedError for what is not allowed and ArcError for what failed.
     function: Callable[[dict[str, Any]], str]
+    # It gets its input as the model gave it, not held to the schema.
+    checks_itself: bool = False
 
 
 class Tools(Protocol):

@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from arc import backends
 from arc.backends.events import End, Event, to_record
-from arc.backends.request import Access, Request
+from arc.backends.request import Access, McpServer, Request
 from arc.backends.toolbox import Toolbox
 
 
@@ -23,7 +23,9 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         order = json.loads(orders.readline())
-        request = Request(**{**order["request"], "access": Access(**order["request"]["access"])})
+        given = order["request"]
+        servers = [McpServer(**each) for each in given.get("mcp", ())]
+        request = Request(**{**given, "access": Access(**given["access"]), "mcp": servers})
         go_on = threading.Semaphore(0)
         threading.Thread(target=_listen, args=(orders, go_on), daemon=True).start()
         for event in _events(order["backend"], request):
@@ -42,7 +44,17 @@ def _listen(orders: BinaryIO, go_on: threading.Semaphore) -> None:
 
 def _events(backend: str, request: Request) -> Iterator[Event]:
     try:
-        yield from backends.load(backend).run(request, Toolbox(request))
+        extra = []
+        if request.mcp:
+            from arc.backends.mcp import client
+
+            try:
+                extra = client.connect(request.mcp)
+            except client.StartError as error:
+                # Nothing has been done or spent, so another attempt is safe.
+                yield End("cut_off", str(error))
+                return
+        yield from backends.load(backend).run(request, Toolbox(request, extra))
     except Exception as error:
         yield End("error", f"The {backend} back end failed: {type(error).__name__}: {error}")
 

@@ -18,17 +18,14 @@ MAX_OUTPUT_CHARACTERS = 30_000
 _NOTE_CHARACTERS = 200
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _WORDS = {"type": "array", "items": _TEXT}
-_KINDS: dict[str, type] = {"string": str, "integer": int, "array": list}
+_KINDS: dict[str, type] = {"string": str, "integer": int, "array": list, "boolean": bool}
 
 
-class Toolbox:
-    """`extra` adds tools, or replaces those of the same name."""
+class ToolSet:
+    """Calls tools by name. `limit` is the most characters of a result."""
 
-    def __init__(self, request: Request, extra: Sequence[Tool] = ()) -> None:
-        # As many characters as the window has tokens: one result fills about a quarter of it at most.
-        self._limit = max(min(request.context_tokens or MAX_OUTPUT_CHARACTERS, MAX_OUTPUT_CHARACTERS), 1000)
-        files = Files(request.access, self._limit - _NOTE_CHARACTERS)
-        self._tools = {tool.name: tool for tool in (*_standard(request, files), *extra)}
+    def __init__(self, tools: Sequence[Tool], limit: int) -> None:
+        self._tools, self._limit = {tool.name: tool for tool in tools}, limit
 
     @property
     def offered(self) -> Sequence[Tool]:
@@ -38,7 +35,8 @@ class Toolbox:
         ok = denied = False
         try:
             tool = self._find(call.name)
-            output, ok = tool.function(checked_input(tool, call.input)), True
+            given = call.input if tool.checks_itself else checked_input(tool, call.input)
+            output, ok = tool.function(given), True
         except ArcError as error:
             output, denied = str(error), isinstance(error, DeniedError)
         except OSError as error:
@@ -48,13 +46,26 @@ class Toolbox:
         return ToolResult(call.id, keep_ends(storable(output), self._limit) or "(No output.)", ok, denied)
 
     def _find(self, name: str) -> Tool:
-        if name == "shell" and name not in self._tools:
-            raise DeniedError("This run has no shell. Use the arc and file tools.")
         if name not in self._tools:
             known = list(self._tools)
             hint = f"{suggestion(name, known)} The tools: {', '.join(known)}."
             raise ArcError(f"There is no tool {one_line(name)!r}.{hint}")
         return self._tools[name]
+
+
+class Toolbox(ToolSet):
+    """A run's tools. `extra` adds some, or replaces those of the same name."""
+
+    def __init__(self, request: Request, extra: Sequence[Tool] = ()) -> None:
+        # As many characters as the window has tokens: one result fills about a quarter of it at most.
+        limit = max(min(request.context_tokens or MAX_OUTPUT_CHARACTERS, MAX_OUTPUT_CHARACTERS), 1000)
+        files = Files(request.access, limit - _NOTE_CHARACTERS)
+        super().__init__([*_standard(request, files), *extra], limit)
+
+    def _find(self, name: str) -> Tool:
+        if name == "shell" and name not in self._tools:
+            raise DeniedError("This run has no shell. Use the arc and file tools.")
+        return super()._find(name)
 
 
 def checked_input(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
@@ -82,7 +93,9 @@ def _as_kind(name: str, value: Any, kind: object) -> Any:
             value = json.loads(value) if value.lstrip().startswith("[") else shlex.split(value)
         except ValueError:
             raise ArcError(f"`{name}` must be a JSON array.") from None
-    if not isinstance(value, _KINDS.get(str(kind), object)):
+    if not isinstance(value, _KINDS.get(str(kind), object)) or (
+        kind == "integer" and isinstance(value, bool)
+    ):
         raise ArcError(f"`{name}` must be a JSON {kind}.")
     return value
 

@@ -9,13 +9,14 @@ from dataclasses import asdict
 from arc import backends, confinement, pausing, sandbox
 from arc.backends.events import End, Event, Pulse, Text, ToolCall, ToolResult, Usage, from_record, to_record
 from arc.backends.request import Access, Request
-from arc.dispatch import prompt
+from arc.dispatch import mcp, prompt
 from arc.dispatch.child import Child
 from arc.dispatch.choosing import Choice
 from arc.dispatch.meter import Meter
 from arc.dispatch.run import Ending, Run
 from arc.shell import describe_exit
 from arc.store import cycles, journal
+from arc.tasks import staffing
 from arc.text import one_line
 from arc.transcripts import describe
 from arc.watch import Halt, LoopWatch
@@ -50,17 +51,19 @@ def _request(run: Run, choice: Choice) -> Request:
             "cut",
             f"To fit {built.budget} tokens, the prompt left out some of: {', '.join(cut)}",
         )
+    # The embedded model calls no tools by name.
+    granted = mcp.Granted([], []) if choice.backend == "local" else mcp.servers_for(run)
+    for reason in granted.withheld:
+        app.record("task", task.id, "withheld", reason)
     for folder in (*confinement.writable_folders(app, task), confinement.PROPOSALS):
         if not os.path.lexists(app.home.root / folder):
             (app.home.root / folder).mkdir(parents=True)
     reach = confinement.reach(app, task)
     reach = reach._replace(writable=sandbox.real_writable(reach.writable, reach.readable))
-    shell = (
-        confinement.sandbox_words(app, task, run.environment) if confinement.has_shell(app, task) else None
-    )
+    shell = confinement.sandbox_words(app, task, run.environment) if staffing.has_shell(app, task) else None
     return Request(
         task_id=task.id,
-        system=built.system,
+        system=[*built.system, *(["\n".join(granted.withheld)] if granted.withheld else [])],
         task=built.task,
         access=Access(workspace=str(confinement.workspace(app, task)), shell=shell, **reach._asdict()),
         tool_environment=run.environment,
@@ -70,6 +73,7 @@ def _request(run: Run, choice: Choice) -> Request:
         reply_tokens=choice.settings.reply_tokens,
         # With the owner's own price, the back end's idea of the cost is not ours.
         max_usd=None if choice.settings.price else pausing.task_allowance(app, task),
+        mcp=granted.servers,
     )
 
 

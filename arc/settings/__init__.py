@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from datetime import UTC, tzinfo
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arc.errors import UsageError, suggestion
 from arc.home import Home
@@ -16,6 +16,12 @@ from arc.settings.keys import Table, key_name
 from arc.settings.store import Store
 from arc.settings.watch import Watch
 from arc.settings.workflows import Workflows
+
+if TYPE_CHECKING:
+    from arc.settings.mcp import McpServer
+
+# Tables that hold a table for each name.
+_NAMED = ("skills", "mcp")
 
 
 class Settings:
@@ -39,6 +45,7 @@ class Settings:
         # The variables that were applied.
         self.overrides: dict[str, str] = {}
         self.skills: dict[str, dict[str, Any]] = {}
+        self.mcp: dict[str, McpServer] = {}
         self._tables: dict[str, Table] = {"": schema.Top()}
         self._tables.update((name, table()) for name, table in schema.TABLES.items())
         vars(self).update(self._tables)
@@ -58,12 +65,16 @@ class Settings:
         name = key_name(written)
         if name in schema.Top.KEYS:
             self._tables[""].set(name, value, "arc.toml: ")
-        elif name != "skills" and name not in schema.TABLES:
+        elif name not in _NAMED and name not in schema.TABLES:
             raise UsageError(f"arc.toml: unknown key '{written}'.{_where_it_belongs(name)}")
         elif not isinstance(value, dict):
             raise UsageError(
                 f"arc.toml: '{written}' is a table; write [{name}] on a line, and its keys below."
             )
+        elif name == "mcp":
+            from arc.settings.mcp import read_servers
+
+            self.mcp |= read_servers(value)
         elif name == "skills":
             for skill, table in value.items():
                 if not isinstance(table, dict):
@@ -78,6 +89,15 @@ class Settings:
         if table in self._tables and key in self._tables[table].KEYS:
             self._tables[table].set(key, value, f"{variable}: ")
             self.overrides[variable] = value
+
+    def change(self, key: str, value: str, where: str) -> None:
+        """Set TABLE.KEY, in this object alone, to a value written as in a variable."""
+        table, _, name = key_name(key).rpartition(".")
+        if table not in self._tables or not (table or name in schema.Top.KEYS):
+            raise UsageError(f"{where}there is no setting '{key}'.{_where_it_belongs(table or name)}")
+        self._tables[table].set(name, value, where)
+        vars(self).pop("zone", None)
+        _ = self.zone
 
     def skill(self, name: str) -> dict[str, Any]:
         """The table [skills.NAME], which that skill checks itself."""
@@ -97,7 +117,7 @@ def _where_it_belongs(name: str) -> str:
     owners = [table for table, keys in schema.TABLES.items() if name in keys.KEYS]
     if owners:
         return f" It belongs under [{owners[0]}]."
-    known = [*schema.Top.KEYS, *schema.TABLES, "skills"]
+    known = [*schema.Top.KEYS, *schema.TABLES, *_NAMED]
     return suggestion(name, known) or f" The keys and tables are: {', '.join(known)}."
 
 

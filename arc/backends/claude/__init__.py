@@ -41,4 +41,8 @@ def missing(model: "Model", environment: Mapping[str, str]) -> str | None:
 def run(request: "Request", tools: "Tools") -> Iterator["Event"]:
     from arc.backends.claude.session import events
 
+    if request.mcp:
+        from arc.backends.mcp.bridge import lend
+
+        lend(request, tools)
     return events(request)

@@ -14,6 +14,7 @@ from typing import Any
 from arc import sandbox
 from arc.backends.claude import guard
 from arc.backends.claude.shell import VARIABLES
+from arc.backends.mcp import relay
 from arc.backends.request import Request
 from arc.processes import MARKER_VARIABLE
 
@@ -49,7 +50,8 @@ def arguments(request: Request, system_file: str) -> list[str]:
         *("--settings", json.dumps(_settings(request))),
     ]
     if any(map(_OFFERS_GUIDE.search, request.system)):
-        words += ["--agents", json.dumps({guard.SUBAGENT: {**_SUBAGENT, "tools": tools}})]
+        lent = [f"mcp__{server.name}" for server in request.mcp]
+        words += ["--agents", json.dumps({guard.SUBAGENT: {**_SUBAGENT, "tools": [*tools, *lent]}})]
         tools = [*tools, "Agent"]
     if servers := mcp_servers(request):
         words += ["--mcp-config", json.dumps({"mcpServers": servers})]
@@ -63,7 +65,13 @@ def arguments(request: Request, system_file: str) -> list[str]:
 
 def mcp_servers(request: Request) -> dict[str, dict[str, Any]]:
     """The only MCP servers of the run, by name, as in claude's `mcpServers`. The guard allows their tools."""
-    return {}
+    return {
+        server.name: {
+            "command": sys.executable,
+            "args": ["-IS", relay.__file__, relay.address(request, server)],
+        }
+        for server in request.mcp
+    }
 
 
 def environment(request: Request, inherited: Mapping[str, str]) -> dict[str, str]:
@@ -80,6 +88,9 @@ def environment(request: Request, inherited: Mapping[str, str]) -> dict[str, str
         guard.POLICY_VARIABLE: json.dumps(_policy(request)),
         guard.LAUNCHER_VARIABLE: _launcher(request, inherited.get(MARKER_VARIABLE)),
     }
+    if request.mcp:
+        # Otherwise it hides MCP tools behind a search tool, which the run doesn't have.
+        variables["ENABLE_TOOL_SEARCH"] = "false"
     if request.base_url:
         variables["ANTHROPIC_BASE_URL"] = request.base_url
     if request.reply_tokens:

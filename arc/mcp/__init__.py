@@ -1,0 +1,1 @@
+"""`arc mcp`: the queue, for an editor or a chat client."""
