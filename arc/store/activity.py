@@ -1,5 +1,6 @@
 """Windows on the history, each read from an index: a page of tasks, the last day, the last hours' spend."""
 
+from arc.store import cycles
 from arc.store.database import Database, Row
 from arc.store.tasks import Task, from_row
 
@@ -49,3 +50,8 @@ def spend_by_hour(db: Database, since: str) -> list[Row]:
         FROM cycles WHERE started_at >= ? GROUP BY 1 ORDER BY 1""",
         since,
     )
+
+
+def cycles_after(db: Database, cycle_id: int, limit: int) -> list[cycles.Cycle]:
+    rows = db.all("SELECT id FROM cycles WHERE id > ? ORDER BY id LIMIT ?", cycle_id, limit)
+    return [found for row in rows if (found := cycles.get(db, row["id"]))]

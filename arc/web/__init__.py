@@ -1,0 +1,1 @@
+"""The dashboard: pages, a JSON API, live events, metrics and webhooks, all over the command layer."""

@@ -1,0 +1,125 @@
+"""POST /api/...: what the owner can do. Each calls the command that the command line calls."""
+
+from collections.abc import Callable
+
+from arc import outbox, pausing
+from arc.app import App
+from arc.changes import deciding
+from arc.errors import UsageError
+from arc.governance import ledger, review, work
+from arc.operations.undo import undo as undo_task
+from arc.store.tasks import Task
+from arc.tasks import adding, commands
+from arc.tasks.new import NewTask, parse_id
+from arc.web import machines
+from arc.web.site import Given, Json, number, text
+
+# No script, check or workspace: a stolen token must not be a shell.
+_NEW_TASK = ("subject", "description", "priority", "skills", "at", "review", "notify")
+
+
+def _about(task: Task, said: str = "") -> Json:
+    return {**task.to_json(), "message": f"Task #{task.id} {said or f'is {task.status}'}."}
+
+
+def add(app: App, given: Given) -> Json:
+    if unknown := sorted(set(given) - set(_NEW_TASK)):
+        raise UsageError(f"{unknown[0][:40]!r} can't be set here; the fields are: {', '.join(_NEW_TASK)}.")
+    return _about(adding.add(app, NewTask(**{"subject": "", **given})).task, "was added")
+
+
+def priority(app: App, given: Given) -> Json:
+    task = adding.update(app, parse_id(given["id"]), {"priority": given.get("priority")})
+    return _about(task, f"has priority {task.priority}")
+
+
+def cancel(app: App, given: Given) -> Json:
+    return _about(commands.cancel(app, parse_id(given["id"]), text(given, "reason")))
+
+
+def retry(app: App, given: Given) -> Json:
+    return _about(commands.retry(app, parse_id(given["id"])))
+
+
+def answer(app: App, given: Given) -> Json:
+    return _about(commands.answer(app, parse_id(given["id"]), text(given, "text")))
+
+
+def approve(app: App, given: Given) -> Json:
+    return _about(review.approve(app, parse_id(given["id"]), text(given, "reason")))
+
+
+def reject(app: App, given: Given) -> Json:
+    return _about(review.reject(app, parse_id(given["id"]), text(given, "reason")))
+
+
+def reopen(app: App, given: Given) -> Json:
+    return _about(work.reopen(app, parse_id(given["id"]), text(given, "reason")))
+
+
+def undo(app: App, given: Given) -> Json:
+    done = undo_task(app, parse_id(given["id"]))
+    said = f"Task #{done['task_id']} " + ("is undone." if done["changed"] else "has nothing to undo.")
+    if done["kept"]:
+        said += " The commits of its follow-ups stay."
+    if done["effects"]:
+        said += " What it sent can't be called back."
+    return {**done, "message": said}
+
+
+def witness(app: App, given: Given) -> Json:
+    tx = ledger.witness(app, number(given, "id"), text(given, "reason"))
+    return {"message": f"Transaction #{tx.id} is {tx.state}. {tx.refusal or ''}".strip()}
+
+
+def reject_transaction(app: App, given: Given) -> Json:
+    tx = ledger.reject(app, number(given, "id"), text(given, "reason"))
+    return {"message": f"Transaction #{tx.id} is {tx.state}."}
+
+
+def approve_changes(app: App, given: Given) -> Json:
+    merged = deciding.approve(app, parse_id(given["id"]))
+    return {"message": f"Merged {', '.join(each.branch or '' for each in merged)}."}
+
+
+def reject_changes(app: App, given: Given) -> Json:
+    kept = deciding.reject(app, parse_id(given["id"]), text(given, "reason"))
+    return {"message": f"Rejected. The work stays on {', '.join(each.branch or '' for each in kept)}."}
+
+
+def resolve(app: App, given: Given) -> Json:
+    if not isinstance(given.get("sent"), bool):
+        raise UsageError("sent must be true or false.")
+    effect = outbox.resolve(app, text(given, "key"), sent=given["sent"])
+    return {**effect.to_json(), "message": f"The {effect.kind} is marked as {effect.state}."}
+
+
+def pause(app: App, given: Given) -> Json:
+    pausing.pause(app, text(given, "reason"))
+    return {"message": "Paused. No task starts until you resume."}
+
+
+def resume(app: App, _: Given) -> Json:
+    return {"message": "Resumed." if pausing.resume(app) else "It was not paused."}
+
+
+ACTIONS: dict[str, Callable[[App, Given], Json]] = {
+    "tasks": add,
+    "tasks/{id}/priority": priority,
+    "tasks/{id}/cancel": cancel,
+    "tasks/{id}/retry": retry,
+    "tasks/{id}/answer": answer,
+    "tasks/{id}/approve": approve,
+    "tasks/{id}/reject": reject,
+    "tasks/{id}/reopen": reopen,
+    "tasks/{id}/undo": undo,
+    "ledger/{id}/approve": witness,
+    "ledger/{id}/reject": reject_transaction,
+    "changes/{id}/approve": approve_changes,
+    "changes/{id}/reject": reject_changes,
+    "workflow/send": machines.send,
+    "workflow/resume": machines.resume,
+    "outbox/resolve": resolve,
+    "pause": pause,
+    "resume": resume,
+}

@@ -1,0 +1,95 @@
+"""GET /api/...: sensors, skills, memory, search and the agent's name."""
+
+import os
+import re
+from collections import defaultdict
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from arc import clock, confinement, skills
+from arc.app import App
+from arc.errors import ArcError, NotFoundError
+from arc.operations.search import search as find
+from arc.sensing import commands as sensing
+from arc.store import activity
+from arc.text import one_line, read_text
+from arc.web.site import Given, Json, number, text
+
+CELLS = 48
+CELL = timedelta(minutes=30)
+MAX_FILES = 1000
+MAX_FILE_BYTES = 2_000_000
+
+
+def sensors(app: App, _: Given) -> list[Json]:
+    """As `arc sensors list`, each with a strip of its last 24 hours. No sensor's code is loaded."""
+    now = clock.now()
+    start = now.replace(minute=now.minute // 30 * 30, second=0, microsecond=0) - (CELLS - 1) * CELL
+    times = [clock.stamp(start + index * CELL) for index in range(CELLS)]
+    strips: dict[str, list[Json]] = defaultdict(
+        lambda: [{"from": time, "runs": 0, "queued": 0, "failed": 0} for time in times]
+    )
+    for row in activity.sensor_runs(app.db, times[0]):
+        index = (clock.from_stamp(f"{row['span']}0Z") - start) // CELL
+        if index < CELLS and row["result"] in ("queued", "nothing new", "failed"):
+            cell = strips[row["sensor"]][index]
+            for name in {"runs", row["result"]} & set(cell):
+                cell[name] += row["runs"]
+    return [{**each, "strip": strips[each["name"]]} for each in sensing.listing(app, inspect=False)]
+
+
+def skill_list(app: App, given: Given) -> list[Json]:
+    found, broken = skills.catalog(app.home)
+    return [each.to_json() for each in broken] if given.get("broken") else [each.to_json() for each in found]
+
+
+def skill(app: App, given: Given) -> Json:
+    found = skills.load(app.home, text(given, "name"))
+    briefing = skills.skill_file(app.home, found.folder, "AGENT.md")
+    return {**found.to_json(), "body": found.body, "agent": briefing and read_text(briefing, MAX_FILE_BYTES)}
+
+
+def memory(app: App, _: Given) -> list[Json]:
+    """MEMORY.md, then the others, last changed first."""
+    found = []
+    for folder, _folders, names in os.walk(app.home.memory_file.parent):
+        for path in (Path(folder, name) for name in names if not name.startswith(".")):
+            with suppress(OSError):
+                if _is_memory(app, path):
+                    found.append((path == app.home.memory_file, path.stat().st_mtime, path))
+    return [
+        {
+            "path": str(path.relative_to(app.home.root)),
+            "changed_at": clock.stamp(datetime.fromtimestamp(at, UTC)),
+        }
+        for _is_main, at, path in sorted(found, reverse=True)[:MAX_FILES]
+    ]
+
+
+def memory_file(app: App, given: Given) -> Json:
+    name = text(given, "path")
+    if not _is_memory(app, app.home.root / name):
+        raise NotFoundError(f"There is no file {one_line(name)!r} in memory/.")
+    content = app.masker.mask(read_text(app.home.root / name, MAX_FILE_BYTES))
+    return {"path": name, "text": content, "untrusted": name.lower().startswith(f"{confinement.NOTES}/")}
+
+
+def _is_memory(app: App, path: Path) -> bool:
+    """A link may lead anywhere, so where it ends counts."""
+    return Path(os.path.realpath(path)).is_relative_to(app.home.memory_file.parent) and os.path.isfile(path)
+
+
+def search(app: App, given: Given) -> list[Json]:
+    return find(app, text(given, "q"), number(given, "limit", 30, least=1, most=100))
+
+
+def identity(app: App, _: Given) -> Json:
+    """The name is the first heading of SOUL.md, or else the home's."""
+    soul = ""
+    with suppress(ArcError):
+        soul = read_text(app.home.root / "SOUL.md", MAX_FILE_BYTES)
+    heading = re.search(r"^# +(\S.*)", soul, re.MULTILINE)
+    name = one_line(heading[1], 60) if heading else ""
+    generic = name.lower() in ("", "soul", "soul.md", "identity", "who i am", "who you are")
+    return {"name": app.home.root.name if generic else name, "home": str(app.home.root), "soul": soul}

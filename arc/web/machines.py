@@ -1,0 +1,50 @@
+"""/api/...: actors and workflows."""
+
+import threading
+
+from arc.actors import commands as actors
+from arc.actors.programs import WORKFLOW
+from arc.app import App
+from arc.store.actors import Actor
+from arc.web.site import Given, Json, text
+from arc.workflows import commands as workflows
+from arc.workflows import views
+
+MAX_ROWS = 200
+
+# Loading a chart swaps entries of sys.modules, which two requests must not do at once.
+_loading = threading.Lock()
+
+
+def actor_list(app: App, _: Given) -> list[Json]:
+    return [each for each in actors.listing(app, MAX_ROWS) if not each["source"].startswith(WORKFLOW)]
+
+
+def actor(app: App, given: Given) -> Json:
+    with _loading:
+        return actors.show(app, text(given, "path"))
+
+
+def workflow_list(app: App, _: Given) -> list[Json]:
+    return views.listing(app, MAX_ROWS)
+
+
+def workflow(app: App, given: Given) -> Json:
+    with _loading:
+        return views.show(app, text(given, "name"))
+
+
+def send(app: App, given: Given) -> Json:
+    with _loading:
+        moved = workflows.send(app, text(given, "name"), text(given, "event"), text(given, "reason"))
+    return _about(app, moved)
+
+
+def resume(app: App, given: Given) -> Json:
+    with _loading:
+        return _about(app, workflows.resume(app, text(given, "name"), text(given, "reason")))
+
+
+def _about(app: App, moved: Actor) -> Json:
+    shown = views.summary(app, moved)
+    return {**shown, "message": f"Workflow {shown['name']} is in {shown['state']}."}

@@ -1,0 +1,108 @@
+// Workflows and actors, each with its chart.
+
+import * as actions from "./actions.js";
+import { get } from "./api.js";
+import { chart } from "./chart.js";
+import { h } from "./dom.js";
+import * as ui from "./parts.js";
+
+function row({ href, name, kind, status, state, note, at }) {
+  return h(
+    "li.task",
+    { "data-key": name },
+    ui.badge(status),
+    h(".grow", h("a.strong", { href }, name), h("span.soft", ` ${kind}`), note && h(".clip.soft.small", note)),
+    h("span.soft.small.notes", ui.dotted(state, at && ui.when(at))),
+  );
+}
+
+const workflowRow = (each) =>
+  row({
+    href: ui.address("workflow", { name: each.name }), name: each.name, kind: each.type, note: each.goal,
+    status: each.status, state: each.state, at: each.changed_at,
+  });
+
+const actorRow = (each) =>
+  row({
+    href: ui.address("actor", { path: each.path }), name: each.path, kind: each.chart, note: each.fault,
+    status: each.fault ? "error" : each.status, state: each.states[0], at: each.changed_at,
+  });
+
+export async function workflows() {
+  const [started, actors] = await Promise.all([get("workflows"), get("actors")]);
+  return [
+    ui.heading("Workflows and actors"),
+    ui.card("Workflows", null, ui.list(started.map(workflowRow), "None yet. `arc workflows types` shows what can be started.")),
+    ui.card("Actors", null, ui.list(actors.map(actorRow), "No skill has started one.")),
+  ];
+}
+
+function stepRow(entry) {
+  return h(
+    "li",
+    h(".grow", h("span.strong", entry.action), entry.to_state && h("span.soft", ` → ${entry.to_state}`)),
+    h("span.soft.small", ui.when(entry.timestamp)),
+  );
+}
+
+function layout(machine, ...cards) {
+  const drawing = machine.outline ? chart(machine.outline) : ui.empty("Its chart can't be loaded.");
+  const history = ui.list(machine.history.slice(-20).reverse().map(stepRow), "Nothing is recorded.");
+  return h(".columns.even", h(".column", cards, ui.card("Last steps", null, history)), h(".column", ui.card("Chart", null, drawing)));
+}
+
+const folded = (title, content, open) => h("details.part", { open }, h("summary", title), content);
+
+const artifact = (each) =>
+  folded([each.name, " ", each.approved && ui.badge("approved", "good")], h("pre", each.text), !each.approved);
+
+function piece(each) {
+  const text = h(".grow", each.title, each.result && h("p.text.soft.small.clamp", each.result));
+  return h("li", text, ui.badge(each.status.replace("in_progress", "active")));
+}
+
+export async function workflow({ name }) {
+  const found = await get("workflow", { name });
+  const events = found.waiting ? found.events.map((event) => actions.sendEvent(found.name, event)) : [];
+  const facts = ui.facts({
+    Goal: found.goal,
+    State: found.state,
+    Task: found.task_id && ui.taskLink(found.task_id),
+    Branch: found.branch,
+    Started: ui.dateAndTime(found.created_at),
+  });
+  return [
+    h(
+      ".heading",
+      h(".grow", h("p.marks", h("span.soft", `Workflow of type ${found.type}`), ui.badge(found.status)), h("h1", found.name)),
+      h(".buttons", found.resumable ? actions.resumeWorkflow(found.name) : events),
+    ),
+    [found.waiting, found.error].map((text) => text && h("p.warning", ui.message(text))),
+    layout(
+      found,
+      ui.card("Now", null, facts),
+      found.artifacts.length > 0 && ui.card("Artifacts", null, found.artifacts.map(artifact)),
+      found.tasks.length > 0 && ui.card("Its work", null, h("ul.rows", found.tasks.map(piece))),
+    ),
+  ];
+}
+
+export async function actor({ path }) {
+  const found = await get("actor", { path });
+  const facts = ui.facts({
+    State: found.states.join(", "),
+    Takes: found.events?.join(", "),
+    "Next timer": found.timers.length > 0 && ui.when(found.timers[0].at),
+    Tasks: found.tasks.length > 0 && ui.dotted(...found.tasks.map((id) => ui.taskLink(id))),
+    Started: ui.dateAndTime(found.created_at),
+  });
+  return [
+    h(".heading", h(".grow", h("p.marks", h("span.soft", `Actor of the chart ${found.chart}`), ui.badge(found.status)), h("h1", found.path))),
+    found.fault && h("p.warning", ui.message(found.fault)),
+    layout(
+      found,
+      ui.card("Now", null, facts, folded("Context", ui.json(found.context))),
+      found.children.length > 0 && ui.card("Children", null, h("ul.rows", found.children.map(actorRow))),
+    ),
+  ];
+}

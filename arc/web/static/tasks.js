@@ -1,0 +1,175 @@
+// The list of tasks, and one task: its why, transcript, diff and family.
+
+import * as actions from "./actions.js";
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import * as ui from "./parts.js";
+import { stepRow } from "./steps.js";
+
+const OPEN = ["pending", "claimed", "active", "review", "blocked"];
+const CLOSED = ["completed", "failed", "cancelled", "rejected", "abandoned"];
+const PAGE = 50;
+
+export async function tasks({ status = "all", before }) {
+  const found = await get("tasks", { status, before, limit: PAGE });
+  const filters = ["all", "open", "pending", "blocked", "review", ...CLOSED];
+  const link = (name) => [ui.sentence(name), ui.address("tasks", { status: name }), name === status];
+  const none = before ? "There are no more." : status === "all" ? "No tasks yet." : `No task is ${status}.`;
+  return [
+    ui.heading("Tasks"),
+    ui.tabs("Status", filters.map(link)),
+    h("section.card", ui.list(found.map(ui.taskRow), none)),
+    found.length === PAGE && h("a.button", { href: ui.address("tasks", { status, before: found.at(-1).id }) }, "Next page"),
+  ];
+}
+
+function buttons({ task, changes, undone, children }) {
+  const is = (...states) => states.includes(task.status);
+  const held = changes.some((change) => change.state === "held" && change.hold !== "review");
+  const leftMarks = changes.some((change) => ["committed", "held", "owed"].includes(change.state)) || children.some((child) => OPEN.includes(child.status));
+  return h(
+    ".buttons",
+    is("blocked") && actions.answer(task.id, task.result_summary),
+    is("review") && actions.decide("tasks", task.id, `#${task.id}`),
+    held && !is("review") && actions.decide("changes", task.id, `the changes of #${task.id}`),
+    is("failed") && actions.retry(task.id),
+    is("rejected", "abandoned") && actions.reopen(task.id),
+    is(...OPEN) && [actions.reprioritise(task), actions.cancel(task.id)],
+    is(...CLOSED) && leftMarks && !undone && actions.undo(task.id),
+  );
+}
+
+function details({ task, queued_by }) {
+  const tokens = task.tokens_in + task.tokens_out > 0;
+  return ui.facts({
+    "Queued by": queued_by,
+    Source: task.source !== task.created_by && task.source,
+    Created: ui.dateAndTime(task.created_at),
+    Scheduled: task.scheduled_for && ui.dateAndTime(task.scheduled_for),
+    Expires: task.expires_at && ui.dateAndTime(task.expires_at),
+    Priority: task.priority,
+    Assignee: task.assignee,
+    Skills: task.skills.join(", "),
+    Script: task.script && h("code", task.script),
+    Check: task.check && h("code", task.check),
+    Workspace: task.workdir,
+    Attempts: task.attempt_count,
+    Cost: tokens && ui.money(task.cost_usd),
+    Tokens: tokens && `${ui.count(task.tokens_in)} in, ${ui.count(task.tokens_out)} out`,
+  });
+}
+
+function historyRow(entry) {
+  return h(
+    "li",
+    { "data-key": entry.id },
+    h(
+      ".grow",
+      h("span.strong", entry.action),
+      h("span.soft", ` by ${entry.actor}`),
+      entry.action !== "create" && entry.reason && h("p.text.soft.small", entry.reason),
+    ),
+    h("span.soft.small", ui.when(entry.timestamp)),
+  );
+}
+
+function family({ ancestors, after, children }) {
+  const row = (relation) => (each) =>
+    h("li", h("span.soft.small.relation", relation), h(".grow", ui.taskLink(each.id, `#${each.id} ${each.subject}`)), ui.badge(each.status));
+  const rows = [...ancestors.map(row("From")), ...after.map(row("After")), ...children.map(row("Led to"))];
+  return rows.length > 0 && ui.card("Family", null, h("ul.rows", rows));
+}
+
+function diffLine(line) {
+  const kinds = [[/^(diff |index |(---|\+\+\+) "?([ab]|\/dev)\/|new file|deleted file)/, "file"], [/^@@/, "hunk"], [/^\+/, "added"], [/^-/, "removed"]];
+  return h("span", { class: kinds.find(([start]) => start.test(line))?.[1] }, `${line}\n`);
+}
+
+function change(each) {
+  return h(
+    ".part",
+    h(".part-head", ui.badge(each.state), h("span.grow", each.paths.join(", ")), h("code", each.sha?.slice(0, 7))),
+    (each.error ?? each.note) && h("p.text.soft", each.error ?? each.note),
+    each.diff && h("pre.diff", { tabindex: 0 }, each.diff.trimEnd().split("\n").map(diffLine)),
+  );
+}
+
+function effect(each) {
+  const text = h(".grow", `${each.kind} to ${each.target}`, h("p.text.soft.small", each.summary));
+  const decision = each.state === "unknown" && h(".buttons", actions.resolve(each.key));
+  return h("li.decision", { "data-key": each.key }, ui.badge(each.state), text, decision);
+}
+
+// Transcripts only grow and diffs don't change, so what was fetched is kept while the page stays on one task.
+let kept = {};
+
+async function transcript(run) {
+  const seen = (kept.runs[run.id] ??= { steps: [], next: 0, more: false, wanted: true });
+  if (seen.wanted || !seen.more) {
+    const from = seen.next;
+    const page = await get(`cycles/${run.id}/steps`, { offset: from });
+    if (seen.next === from) Object.assign(seen, page, { steps: [...seen.steps, ...page.steps], wanted: false });
+  }
+  function showMore() {
+    seen.wanted = true;
+    dispatchEvent(new Event("changed"));
+  }
+  const figures = ui.dotted(run.model || run.backend, ui.span(run.duration_ms / 1000), run.cost_usd !== 0 && ui.money(run.cost_usd));
+  return h(
+    ".part",
+    { "data-key": run.id },
+    h(".part-head", ui.badge(run.outcome ?? "running"), h("span.grow.soft", figures), h("span.soft.small", ui.when(run.started_at))),
+    run.evidence.length > 0 && h("pre", [run.reason, ...run.evidence].join("\n")),
+    seen.steps.length ? h("ol.steps", seen.steps.map(stepRow)) : run.ended_at && h("p.soft", "No transcript is kept."),
+    seen.more && h("button", { onclick: showMore }, "Show more"),
+  );
+}
+
+async function diffs(id, changes) {
+  const version = JSON.stringify(changes);
+  const own = kept;
+  if (own.version !== version) Object.assign(own, { diffs: changes.length ? await get(`tasks/${id}/diff`) : [], version });
+  return own.diffs;
+}
+
+export async function task({ id }) {
+  const account = await get(`tasks/${id}/why`);
+  if (kept.id !== id) kept = { id, runs: {} };
+  const [changes, ...runs] = await Promise.all([diffs(id, account.changes), ...account.runs.map(transcript)]);
+  const { task } = account;
+  const result = task.status !== "pending" && task.result_summary;
+  return [
+    h(
+      ".heading",
+      h(
+        ".grow",
+        h("p.marks", h("span.soft", `Task #${task.id}`), ui.badge(task.status), task.untrusted && ui.badge("untrusted"), account.undone && ui.badge("undone")),
+        h("h1", h("bdi", task.subject)),
+      ),
+      buttons(account),
+    ),
+    account.waiting && !["blocked", "review"].includes(task.status) && h("p.note", ui.message(`${ui.sentence(account.waiting)}.`)),
+    h(
+      ".columns",
+      h(
+        ".column",
+        result &&
+          ui.card(
+            task.status === "blocked" ? "It asks" : "Result",
+            account.closed_by_fallback && "The model did not close it itself",
+            h("p.text.pad", task.result_detail?.startsWith(result) ? task.result_detail : result),
+          ),
+        task.description && ui.card("Description", null, h("p.text.pad.scroll", { tabindex: 0 }, task.description)),
+        changes.length > 0 && ui.card("Changes", null, changes.map(change)),
+        account.effects.length > 0 && ui.card("Outside effects", null, h("ul.rows", account.effects.map(effect))),
+        ui.card("Transcript", null, runs.length ? runs : ui.empty("It has had no run.")),
+      ),
+      h(
+        ".column",
+        ui.card("Why", null, details(account)),
+        family(account),
+        ui.card("History", null, ui.list(account.history.map(historyRow), "Nothing is recorded.")),
+      ),
+    ),
+  ];
+}

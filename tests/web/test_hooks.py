@@ -1,0 +1,93 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
+
+import pytest
+
+from tests.web.serving import Dashboard
+
+SECRET = "It's a Secret to Everybody"
+ISSUE = {
+    "action": "opened",
+    "issue": {"number": 7, "title": "It {event} breaks"},
+    "repository": {"full_name": "a/b"},
+}
+BODY = json.dumps(ISSUE).encode()
+
+
+@pytest.fixture
+def web(home):
+    home.write("sensors/gh.toml", 'kind = "webhook"\nsecret_env = "HOOK_SECRET"\n')
+    home.configure(dashboard={"hook_hosts": ["hooks.example.org"], "max_hook_bytes": 5000})
+    return Dashboard(home, env={"HOOK_SECRET": SECRET})
+
+
+def test_a_delivery_outlives_the_server_and_makes_one_task_ever(home):
+    home.env["ARC_CREDS_PASSWORD"] = "a password"
+    home.arc("sensors", "new", "gh", "--kind", "webhook")
+    home.arc("creds", "set", "--service", "gh", "--key", "secret", "--value", SECRET)
+    home.arc("sensors")
+    web = Dashboard(home)
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: web.deliver("gh", "d-1", BODY, SECRET).status, range(4)))
+    assert sorted(answers) == [200, 200, 200, 202]
+    assert web.deliver("gh", "d-2", BODY, SECRET, event="push").status == 202
+    web.process.kill()
+    web.process.wait()
+    home.arc("sensors")
+    (task,) = home.tasks()
+    assert task["subject"] == "Triage issue 7 of a/b: It {event} breaks"
+    assert task["untrusted"] and task["source"] == "sensor:gh:d-1" and '"number": 7' in task["description"]
+    home.arc("tasks", "cancel", task["id"])
+    web = Dashboard(home)
+    assert [web.deliver("gh", each, BODY, SECRET).status for each in ("d-3", "d-1")] == [202, 200]
+    assert home.sql("SELECT delivery_id FROM webhook_deliveries WHERE body IS NOT NULL") == [("d-3",)]
+    home.arc("sensors")
+    assert [task["source"] for task in home.tasks()] == ["sensor:gh:d-1", "sensor:gh:d-3"]
+
+
+def test_what_is_refused_is_not_stored(home, web):
+    def status(name="gh", delivery="d", body=BODY, secret=SECRET, **headers):
+        return web.deliver(name, delivery, body, secret, headers=headers).status
+
+    assert status(secret="another") == 401
+    for signature in (None, "", "sha256=", "sha256=é"):
+        assert status(**{"X-Hub-Signature-256": signature, "Authorization": f"Bearer {web.token}"}) == 401
+    assert [status(delivery=each) for each in (None, "a b", "x" * 201)] == [400] * 3
+    assert status(body=b"x" * 5001) == web.ask("POST", "/hooks/gh", iter([b"x" * 5001])).status == 413
+    assert status(Host="example.org") == 403
+    home.write("sensors/off.toml", 'kind = "webhook"\nsecret_env = "HOOK_SECRET"\nenabled = false\n')
+    home.write("sensors/plan.toml", 'kind = "schedule"\n')
+    assert [status(name) for name in ("none", "off", "plan")] == [404] * 3
+    home.write("sensors/bare.toml", 'kind = "webhook"\n')
+    refusal = web.deliver("bare", "d", BODY, "")
+    assert refusal.status == 503 and "creds" not in refusal.text
+    home.sql("INSERT INTO model_code (path, task_id) VALUES ('sensors/gh.toml', 1)")
+    assert status() == 503
+    assert home.sql("SELECT * FROM webhook_deliveries") == []
+    log = web.stop()
+    assert "arc creds set --service bare --key secret" in log and "arc changes trust sensors/gh.toml" in log
+
+
+def test_any_body_is_taken_behind_a_proxy_and_the_limits_hold(home, web):
+    home.configure(limits={"sensor_tasks_per_run": 4})
+    form = {"Content-Type": "application/x-www-form-urlencoded", "Host": "hooks.example.org"}
+    bodies = [
+        urlencode({"payload": BODY}).encode(),
+        b"\xff\0",
+        b"[" * 4000,
+        b'{"action": "\\ud800"}',
+        b"",
+        b"[1]",
+    ]
+    for number, body in enumerate(bodies):
+        assert web.deliver("gh", f"d-{number}", body, SECRET, headers=form).status == 202
+    # The example in GitHub's documentation.
+    signed = {
+        "X-Hub-Signature-256": "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
+    }
+    assert web.deliver("gh", "d-docs", b"Hello, World!", "", headers=signed).status == 202
+    home.arc("sensors")
+    assert len(home.tasks()) == 4 and home.tasks()[0]["subject"] == "Webhook gh: issues.opened"
+    home.arc("sensors", "run", "gh")
+    assert len(home.tasks()) == 7
