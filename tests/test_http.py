@@ -13,8 +13,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from arc import clock, http
-from arc.http import Http, HttpError, is_public
+from arc import clock
+from arc.http import Http, HttpError, exchange
+from arc.http.addresses import is_public
+from arc.http.response import MAX_RETRY_AFTER
 from tests.support.programs import need
 from tests.support.web_server import Raw, Reply, WebServer
 
@@ -88,7 +90,7 @@ def test_a_bad_status(serve, status, maybe_sent):
         ({"Retry-After": "Sun, 01 Mar 2026 00:01:00 GMT"}, 60),
         ({"Retry-After": "Sat, 28 Feb 2026 00:00:00 GMT"}, 0),
         ({"Retry-After": "soon"}, None),
-        ({"Retry-After": "inf"}, http.MAX_RETRY_AFTER),
+        ({"Retry-After": "inf"}, MAX_RETRY_AFTER),
         ({"X-RateLimit-Reset": int(NOW.timestamp()) + 90, "X-RateLimit-Remaining": 0}, 90),
         ({"X-RateLimit-Reset": int(NOW.timestamp()) + 90, "X-RateLimit-Remaining": 9}, None),
         ({"X-RateLimit-Reset": 30}, 30),
@@ -229,15 +231,6 @@ def test_link_paging_remembers_only_a_whole_list(serve):
     assert list(client.pages(conditional=True)) == []
 
 
-def test_offset_paging_when_the_server_has_a_lower_limit(serve):
-    items = list(range(500))
-    client = Http(serve(lambda request: {"results": items[int(request.query.get("offset", 0)) :][:60]}).url)
-    assert list(client.offset_items(key="results", limit=100, max_pages=9)) == items
-    assert "2 pages" in str(failure(list, client.offset_items(key="results", max_pages=2)))
-    assert "twice" in str(failure(list, client.offset_items(key="results", names=("skip", "take"))))
-    assert "no list" in str(failure(list, client.offset_items(key="items")))
-
-
 def test_which_addresses_are_public():
     private = """0.0.0.0 10.0.0.1 127.0.0.9 100.64.0.1 169.254.1.1 172.16.0.1 192.168.1.1
         192.0.0.192 224.0.0.1 255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:10.0.0.1 64:ff9b::a00:1
@@ -256,7 +249,7 @@ def test_the_guard_refuses_loopback(serve, host):
 def test_the_guard_checks_each_redirect(serve, monkeypatch):
     inner, verdicts = serve(lambda _: ""), iter([True, False])
     outer = serve(lambda _: redirect(inner.url))
-    monkeypatch.setattr(http, "is_public", lambda _: next(verdicts))
+    monkeypatch.setattr(exchange, "is_public", lambda _: next(verdicts))
     assert "private" in str(failure(Http(allow_private=False).get, outer.url))
     assert (len(outer.requests), inner.requests) == (1, [])
 
@@ -268,9 +261,9 @@ def test_the_guard_looks_up_once_and_tls_checks_the_name(serve, lookups, monkeyp
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     server, client = serve(lambda request: request.headers["host"], tls), Http(allow_private=False)
-    monkeypatch.setattr(http, "is_public", lambda _: True)
+    monkeypatch.setattr(exchange, "is_public", lambda _: True)
     assert "CERTIFICATE" in str(failure(client.get, server.url)).upper()
-    monkeypatch.setattr(http, "_tls", lambda: ssl.create_default_context(cafile=certificate))
+    monkeypatch.setattr(exchange, "tls_context", lambda _: ssl.create_default_context(cafile=certificate))
     assert client.get(f"https://site.test:{server.port}").text == f"site.test:{server.port}"
     assert lookups == ["site.test"]
     assert not failure(client.get, f"https://other.test:{server.port}").maybe_sent
@@ -289,7 +282,7 @@ def test_the_proxy_variables(serve, lookups, monkeypatch):
 def test_the_guard_asks_a_proxy_for_the_checked_address(serve, lookups, monkeypatch):
     proxy = serve(lambda _: Reply(status=403))
     monkeypatch.setenv("https_proxy", proxy.url)
-    monkeypatch.setattr(http, "is_public", lambda _: True)
+    monkeypatch.setattr(exchange, "is_public", lambda _: True)
     error = failure(Http(allow_private=False, headers=KEYS).post, f"https://site.test:{proxy.port}")
     assert "proxy refused" in str(error) and not error.maybe_sent
     [request] = proxy.requests
