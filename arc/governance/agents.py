@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from arc import grants
+from arc import grants, notify
 from arc.app import App
 from arc.caller import hash_token
 from arc.charts.table import TransitionTable
@@ -15,7 +15,8 @@ from arc.governance import access, verification
 from arc.store import agents, tasks
 from arc.store.agents import Agent
 from arc.store.grants import held_by
-from arc.tasks import lifecycle, rights
+from arc.tasks import lifecycle, rights, staffing
+from arc.tasks.commands import MOST_SEARCHED
 from arc.tasks.new import draft
 
 AGENT_STATES = TransitionTable(
@@ -201,3 +202,26 @@ def _release(app: App, agent: Agent) -> None:
         for grant in held_by(app.db, [agent.name]):
             if grant.state != "revoked":
                 grants.move(app, grant.id, "revoke", why)
+        _report_stranded(app, agent)
+
+
+def _report_stranded(app: App, agent: Agent) -> None:
+    """A pending task has no timeout, so nothing else would point these out."""
+    squads = {each.squad for each in agents.every(app.db) if each.state != "terminated"}
+    stranded = [
+        f"#{task.id}"
+        for status in ("pending", "blocked", "review")
+        for task in tasks.in_status(app.db, status, MOST_SEARCHED)
+        if agent.name == task.reviewer
+        or (
+            status != "review"
+            and staffing.is_addressed_to(task, agent)
+            and (task.agent or task.squad not in squads)
+        )
+    ]
+    if stranded:
+        remedy = "Use `arc tasks update N` with --agent, --squad or --reviewer, or cancel them."
+        notify.tell(
+            app,
+            f"{agent.name} is terminated, and these tasks wait for it: {', '.join(stranded[:20])}. {remedy}",
+        )

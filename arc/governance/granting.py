@@ -1,19 +1,21 @@
 """Issuing, using, revoking and listing grants."""
 
 import re
+from collections.abc import Iterator
 
 from arc import clock, grants
 from arc.app import App
 from arc.caller import DISPATCHER
-from arc.errors import DeniedError, UsageError
+from arc.errors import DeniedError, UsageError, suggestion
 from arc.governance import access, agents
+from arc.store import agents as roster
 from arc.store import grants as stored
 from arc.store.grants import Grant
 from arc.tasks import lifecycle
 from arc.tasks.new import When, draft, parse_id, read_amount
 
 # The scopes that Arc itself checks. Any other is for the owner's own code, through `arc grants use`.
-BUILT_IN = ("shell", "send", "pay", "secret", "skill")
+_BUILT_IN = ("shell", "send", "pay", "secret", "skill")
 
 
 def issue(
@@ -60,6 +62,17 @@ def _holder(app: App, written: str) -> str:
     if kind not in ("", "agent"):
         raise UsageError("A holder is an agent's name, dispatcher, task:N, role:NAME or squad:NAME.")
     return name if name in (DISPATCHER.name, "owner") else agents.get(app, name).name
+
+
+def warnings(app: App, grant: Grant) -> Iterator[str]:
+    """What looks like a slip, but may be meant."""
+    if (kind := grant.scope.partition(":")[0]) not in _BUILT_IN:
+        yield f"Only `arc grants use` checks the scope {kind}.{suggestion(kind, _BUILT_IN)}"
+    group, _, name = grant.holder.partition(":")
+    if name and group != "task":
+        known = [getattr(each, group) or "" for each in roster.every(app.db)]
+        if name not in known:
+            yield f"No agent has the {group} {name} yet.{suggestion(name, known)}"
 
 
 def use(app: App, which: str, reason: str = "") -> Grant:

@@ -7,8 +7,8 @@ from arc.app import App
 from arc.charts.table import TransitionTable
 from arc.errors import ArcError, DeniedError, NotFoundError, UsageError
 from arc.governance import access, agents
+from arc.store import agents as roster
 from arc.store import ledger, outbox, tasks
-from arc.store.agents import every as every_agent
 from arc.store.ledger import Transaction
 from arc.tasks import lifecycle
 from arc.tasks.new import CURRENCY, MAX_AMOUNT, read_amount
@@ -63,6 +63,11 @@ def account_named(app: App, written: str) -> str:
     return name if name in (TREASURY, "owner", "dispatcher") else agents.get(app, name).name
 
 
+def _state_of(app: App, account: str) -> str | None:
+    agent = roster.get(app.db, account)
+    return agent.state if agent else None
+
+
 def obstacle(app: App, kind: str, payer: str, amount: int, currency: str) -> str | None:
     """Why this can't be paid now, if it can't."""
     balance = ledger.balance(app.db, payer, currency)
@@ -79,7 +84,8 @@ def obstacle(app: App, kind: str, payer: str, amount: int, currency: str) -> str
         totals[currency.lower()] = sum(paid.values()) - paid.get("slash", 0)
     for key, total in totals.items():
         if key in limits and total + amount > limits[key]:
-            return f"Daily limit exceeded: {payer} has paid {total} today, and ledger.daily_limit has {key} = {limits[key]}."
+            limit = f"ledger.daily_limit has {key} = {limits[key]}"
+            return f"Daily limit exceeded: {payer} has paid {total} today, and {limit}."
     return None
 
 
@@ -122,7 +128,7 @@ def begin(
 
 
 def _call_witnesses(app: App, tx: Transaction) -> None:
-    names = [each.name for each in every_agent(app.db) if each.state == "active"]
+    names = [each.name for each in roster.every(app.db) if each.state == "active"]
     others = [name for name in names if not why_no_witness(app, tx, name)]
     notify.alert(
         app,
@@ -208,6 +214,8 @@ def propose(
             app.caller.require_owner("pay out, slash, or move another's money")
         if payer == payee:
             raise UsageError(f"{payer} would pay itself; name two accounts.")
+        if _state_of(app, payee) == "terminated":
+            raise UsageError(f"{payee} is terminated and could never spend it; name another account.")
         terms = read_amount(amount), currency_named(app, currency)
         return begin(app, kind, payer, payee, *terms, reason=reason, witnessed=witnessed)
 
@@ -220,6 +228,8 @@ def why_no_witness(app: App, tx: Transaction, name: str) -> str | None:
     task = tasks.get(app.db, tx.task_id or 0)
     if name == tx.proposer or (task and name in (task.assignee, task.created_by)):
         return "nobody witnesses their own request"
+    if (state := _state_of(app, tx.proposer)) in ("suspended", "terminated"):
+        return f"{tx.proposer}, who asked for it, is {state}, so the owner decides"
     listed = [each.lower() for each in app.settings.ledger.witnesses]
     return "ledger.witnesses does not list them" if listed and name not in listed else None
 

@@ -20,7 +20,10 @@ def _decidable(app: App, task_id: int, action: str) -> Task:
     is_run = caller.kind == "run"
     name = get(app, caller.task_id).agent if caller.task_id else caller.name
     if name == task.assignee or caller.task_id == task.id:
-        raise DeniedError(f"The author of task #{task.id} can't {action} it; the owner or another agent can.")
+        others = "the owner or another agent can"
+        if caller.kind == "owner":
+            others = f"an agent can, or a model after `arc tasks update {task.id} --reviewer model`"
+        raise DeniedError(f"The author of task #{task.id} can't {action} it; {others}.")
     if is_run and (caller.task_id != task.review_task or caller.skill):
         raise DeniedError(f"Only the run that was started to review task #{task.id} may {action} it.")
     if caller.kind == "agent" and task.reviewer not in (None, name):

@@ -83,7 +83,8 @@ def _watch_review(app: App, task: Task) -> None:
     limit, trouble = app.settings.governance.review_timeout, _send_for_reviewer(app, task)
     if trouble or _age(task) > limit:
         why = trouble or f"it has waited for over {clock.format_duration(limit)}"
-        remedy = f"See `arc changes show {task.id}`, then `arc tasks approve {task.id}` or `arc tasks reject {task.id} --reason R`."
+        verdicts = f"`arc tasks approve {task.id}` or `arc tasks reject {task.id} --reason R`"
+        remedy = f"See `arc changes show {task.id}`, then {verdicts}."
         _alert(app, task, "review", f"Task #{task.id} ({task.subject}) needs your review: {why}.\n{remedy}")
 
 

@@ -62,7 +62,7 @@ def move(app: App, task_id: int, action: str, reason: str = "", **columns: objec
         if status == "active":
             changes |= {"started_at": now, "checkpoint_at": now, "attempt_count": task.attempt_count + 1}
         if status == "review":
-            changes["review_task"] = None
+            changes |= {"review": True, "review_task": None}
         changes["entered_at"] = now
         tasks.update(app.db, task.id, {**changes, **columns, "status": status, "changed_at": now})
         app.record("task", task.id, action, reason, from_state=task.status, to_state=status)

@@ -41,7 +41,7 @@ def start(
     if actors.live_at(app.db, path):
         raise ArcError(f"Workflow {name} is running already; choose another name, or cancel it first.")
     with worktrees.checked_out(app.home, name, repo) as place:
-        project = Project(name, type, goal, *map(place.get, ("workspace", "branch", "base")), options=options)
+        project = Project(name, type, goal, options=options, **place)
         input = {"project": project.to_json(), "max_visits": app.settings.workflows.max_visits}
         return runner.start(app, loaded, WORKFLOW + type, path, input)
 

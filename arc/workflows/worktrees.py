@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from arc.errors import UsageError
 from arc.git import GitError, Repo
@@ -12,7 +13,7 @@ FOLDER = "worktrees"
 
 
 @contextmanager
-def checked_out(home: Home, name: str, given: str | None) -> Iterator[dict[str, str]]:
+def checked_out(home: Home, name: str, given: str | None) -> Iterator[dict[str, Any]]:
     """The project's `workspace`, `branch` and `base`. What it made is taken back if the block fails."""
     if given is None:
         yield {}

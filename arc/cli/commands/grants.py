@@ -8,7 +8,7 @@ from arc.app import App
 from arc.cli import output
 from arc.cli.common import DefaultGroup, as_agent, json_option, with_app
 from arc.cli.output import report, say, say_json
-from arc.errors import UsageError, suggestion
+from arc.errors import UsageError
 from arc.governance import granting
 
 FOR_RUNS = True
@@ -52,8 +52,8 @@ def issue(
         raise UsageError("Name one scope, like `arc grants issue shell --to task:12`.")
     grant = granting.issue(app, bare_scope or scope or "", holder, **terms)
     report(as_json, grant._asdict(), f"Issued grant #{grant.id}: {grant.scope} to {grant.holder}")
-    if (kind := grant.scope.partition(":")[0]) not in granting.BUILT_IN:
-        say(f"Only `arc grants use` checks the scope {kind}.{suggestion(kind, granting.BUILT_IN)}", err=True)
+    for warning in granting.warnings(app, grant):
+        say(warning, err=True)
 
 
 @command.command()
