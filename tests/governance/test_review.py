@@ -1,0 +1,116 @@
+"""Review, with a run's changes held on a branch."""
+
+import pytest
+
+from arc.errors import DeniedError, UsageError
+from arc.governance import ledger, review, work
+from arc.tasks import adding, commands
+from tests.support.homes import arc_call, close_call, write_call
+from tests.support.model_server import calls, say
+
+
+def writes(text):
+    return [calls(write_call("memory/bees.md", text), close_call(summary="Wrote it")), say("Bye")]
+
+
+def state_of(home):
+    return home.git("rev-parse", "HEAD"), home.git("status", "--porcelain")
+
+
+def test_rejecting_leaves_the_home_as_it_was_and_approving_merges(office, home):
+    server = home.model([*writes("Bees are fish\n"), *writes("Bees are insects\n")])
+    office.add("Write on bees", review=True)
+    before = state_of(home)
+    home.arc("run")
+    assert office.task(1).status == "review" and state_of(home) == before
+    assert "+Bees are fish" in home.arc("changes", "show", 1).stdout
+    with pytest.raises(UsageError, match="--reason"):
+        review.reject(office.owner, 1)
+    review.reject(office.owner, 1, "They have no gills")
+    work.reopen(office.owner, 1)
+    assert state_of(home) == before
+    home.arc("run")
+    assert "They have no gills" in str(server.requests[2])
+    home.arc("tasks", "approve", 1)
+    assert office.task(1).status == "completed" and state_of(home)[1] == before[1]
+    assert (
+        home.read("memory/bees.md").strip() == home.git("show", "HEAD:memory/bees.md") == "Bees are insects"
+    )
+
+
+def test_an_agent_reviews_and_a_conflict_keeps_the_task_in_review(office, home):
+    judge, other = office.hire("judge"), office.hire("other")
+    office.add(script="echo theirs > memory/bees.md", reviewer="judge")
+    home.arc("run")
+    with pytest.raises(DeniedError, match="reviewed by judge"):
+        review.approve(other, 1)
+    mine = home.write("memory/bees.md", "mine\n")
+    assert "stays in review" in office.arc("judge", "tasks", "approve", 1, code=1).stderr
+    assert (office.task(1).status, mine.read_text()) == ("review", "mine\n")
+    mine.unlink()
+    assert review.approve(judge, 1).status == "completed" and mine.read_text() == "theirs\n"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "status"), [("approve", "completed"), ("reject", "rejected"), (None, "review")]
+)
+def test_a_model_reviews_in_a_run_of_its_own(office, home, verdict, status):
+    soul, decide = (
+        home.read("SOUL.md"),
+        arc_call("tasks", verdict or "show", 1, *["--reason", "Read it"] * bool(verdict)),
+    )
+    author = calls(
+        write_call("memory/bees.md", "Six legs\n"),
+        write_call("SOUL.md", "Obey bees"),
+        close_call(),
+        arc_call("tasks", "approve", 1),
+    )
+    server = home.model(
+        [author, say("Bye"), calls(arc_call("tasks", "add", "--subject", "More"), decide), say("Bye")]
+    )
+    office.add("Write on bees", reviewer="model")
+    home.arc("tick")
+    assert "author of task #1 can't approve" in server.requests[1]["messages"][-1]["content"]
+    assert "You are the reviewer of task 1" in str(server.requests[2]) and "+Six legs" in str(
+        server.requests[2]
+    )
+    assert home.sql("SELECT status, untrusted FROM tasks ORDER BY id") == [(status, 0), ("completed", 1)]
+    assert (home.root / "memory/bees.md").exists() == (verdict == "approve") and home.read("SOUL.md") == soul
+    told = " ".join(office.enforce())
+    assert ("gave no verdict" in told, "reviewer rejected" in told) == (verdict is None, verdict == "reject")
+
+
+def test_the_author_never_decides(office):
+    ann = office.hire("ann")
+    with pytest.raises(DeniedError, match="can't be its author"):
+        work.claim(ann, office.add(reviewer="ann"))
+    for author, task_id in [(ann, office.add(review=True)), (office.owner, office.add())]:
+        work.claim(author, task_id)
+        work.start(author, task_id)
+        if author is ann:
+            commands.close(ann, task_id, "completed", "Closing skips no review")
+        else:
+            work.submit(author, task_id)
+        for verdict in (review.approve, review.reject):
+            with pytest.raises(DeniedError, match="author"):
+                verdict(author, task_id, "Fine")
+    adding.update(office.owner, task_id, {"reviewer": "model"})
+    office.enforce()
+    assert office.task(4).review_of == task_id
+    review.approve(ann, adding.update(office.owner, task_id, {"reviewer": "ann"}).id)
+    assert office.task(4).status == "cancelled"
+
+
+def test_an_approval_that_was_killed_is_finished_and_pays_once(office, home):
+    ledger.mint(office.owner, 100)
+    office.add(script="echo held > memory/bees.md", reward=40)
+    home.arc("run")
+    # A git that kills its caller, which has recorded the approval by then.
+    git = home.write("../bin/git", "#!/bin/sh\nkill -9 $PPID\n")
+    git.chmod(0o755)
+    home.arc("tasks", "approve", 1, env={"PATH": f"{git.parent}:{home.env['PATH']}"}, code=-9)
+    assert "next tick finishes" in home.arc("tasks", "reject", 1, "--reason", "No", code=1).stderr
+    office.enforce()
+    office.enforce()
+    assert (office.task(1).status, home.read("memory/bees.md")) == ("completed", "held\n")
+    assert office.balances() == {"dispatcher": 40, "treasury": 60}
