@@ -9,10 +9,9 @@ from arc.changes import provenance
 from arc.errors import ArcError, DeniedError, UsageError
 from arc.extensions import job
 from arc.extensions.job import Job
-from arc.home import Home, bundle
 from arc.processes import MARKER_VARIABLE
 from arc.store import sensors
-from arc.tasks import lifecycle, staffing
+from arc.tasks import lifecycle, skill_terms, staffing
 
 HOST = "arc.hosting.command"
 
@@ -48,12 +47,14 @@ def run(app: App, name: str, arguments: Sequence[str]) -> int:
 
 
 def _with_secrets(app: App, order: Job) -> Job:
+    services = skill_terms.secret_services(app, order.name)
+    if "*" in services and app.caller.kind == "owner":
+        return order._replace(password=app.password)
     try:
         stored = app.secrets()
     except ArcError:
         # A command that needs none still works; one that does meets the same error when it asks.
         return order
-    services = _services(app, order.name) if stored else []
     handed = [
         [service, key, value]
         for (service, key), value in stored.items()
@@ -68,12 +69,3 @@ def _granted(app: App, scope: str, reason: str) -> bool:
     with app.db.transaction():
         grant = grants.find(app, grants.holders(app), scope)
         return bool(grant and grants.spend(app, grant.id, reason))
-
-
-def _services(app: App, skill: str) -> list[str]:
-    """Its own name, and those in `metadata.secrets` of a SKILL.md that the model has not written."""
-    home = app.home
-    if any(path.lower().endswith("skill.md") for path in provenance.by_model(app, [f"skills/{skill}"])):
-        home = Home(bundle())
-    declared = skills.load(home, skill).metadata.get("secrets", "") if skill in skills.folders(home) else ""
-    return [skill, *declared.replace(",", " ").split()]

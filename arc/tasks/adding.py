@@ -33,6 +33,7 @@ def enqueue(app: App, checked: Draft) -> Added:
     _check_governance(app, values)
     if app.caller.kind == "agent":
         values |= _as_agents(app, values)
+    _require_visible(app, [*after, values["parent_id"] if app.caller.kind == "agent" else None])
     with app.db.transaction():
         key = values["source"] = values["source"] or app.caller.name
         if app.caller.task_id is not None:
@@ -65,6 +66,12 @@ def _check_governance(app: App, values: Draft) -> None:
         raise UsageError(f"{values['agent']} can't review its own work; name another --reviewer.")
 
 
+def _require_visible(app: App, task_ids: list[int | None]) -> None:
+    """The results of a task's parent, and of those that it waits for, go into its prompt."""
+    for task_id in filter(None, task_ids):
+        rights.visible(app, lifecycle.get(app, task_id))
+
+
 def _as_agents(app: App, values: Draft) -> Draft:
     """An agent's words are outside text, and its sources are its own."""
     if any(
@@ -89,6 +96,8 @@ def check_dates(values: Mapping[str, Any]) -> None:
 
 def _as_follow_up(app: App, parent: Task, values: Draft) -> Draft:
     """Lineage and trust come from the run that asks, whatever it passed."""
+    from arc.tasks import skill_terms, staffing
+
     if parent.review_of:
         raise DeniedError("A reviewer adds no tasks; put what is missing in your --reason.")
     limits, root_id = app.settings.limits, parent.root_id or parent.id
@@ -101,6 +110,11 @@ def _as_follow_up(app: App, parent: Task, values: Draft) -> Draft:
         if used >= limit:
             raise DeniedError(
                 f"No more follow-ups: limits.{name} is {limit}. Put what remains in your summary."
+            )
+    for skill, limit in skill_terms.follow_up_limits(app, staffing.skills_of(app, parent)):
+        if len(siblings) >= limit:
+            raise DeniedError(
+                f"No more follow-ups: the skill {skill} allows {limit}. Put what remains in your summary."
             )
     lineage = {"parent_id": parent.id, "root_id": root_id, "depth": parent.depth + 1, "sensor": parent.sensor}
     inherited = {
@@ -144,6 +158,7 @@ def update(app: App, task_id: int, fields: Mapping[str, Any]) -> Task:
             values |= _within_reach(app, lifecycle.get(app, app.caller.task_id), values)
         check_dates({**task._asdict(), **values})
         if "after" in values:
+            _require_visible(app, values["after"])
             _check_no_cycle(app, task.id, values["after"])
             tasks.set_dependencies(app.db, task.id, values.pop("after"))
         if "source" in values or dedup:
