@@ -12,6 +12,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from arc.errors import UsageError
 
+_MONTHS = "january february march april may june july august september october november december"
 MAX_DURATION = 100 * 366 * 86400.0
 
 _STARTED = time.time()
@@ -120,9 +121,23 @@ def format_duration(seconds: float) -> str:
     return " ".join(parts[:2]).strip() or "0s"
 
 
+def _year_first(text: str) -> str:
+    """A date as a spreadsheet saves it (2026/3/1, 1.3.2026 9:00, 1 Mar 2026), in ISO form. Other text stays."""
+    found = re.fullmatch(r"(\d{1,4})([-./ ])(\d\d?|[a-z]{3,9})\2(\d{1,4})(?: +(\d\d?)(:.*))?", text.lower())
+    if not found:
+        return text
+    first, mark, month, last, hour, rest = found.groups()
+    if month.isalpha():
+        month = next((str(n) for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(month)), month)
+    elif len(first) < 4 and mark != ".":
+        raise UsageError(f"{text[:60]!r} could have the day or the month first; write it like 2026-03-01.")
+    year, day = (first, last) if len(first) == 4 else (last, first)
+    return f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}{rest}" if hour else "")
+
+
 def parse_time(text: str, zone: tzinfo) -> datetime:
     """An ISO 8601 time, in `zone` if it has no offset, or a duration from now."""
-    written = text.strip()
+    written = _year_first(text.strip())
     try:
         if re.match(r"\d{4}-\d", written):
             moment = datetime.fromisoformat(written.upper().replace(" UTC", "Z"))

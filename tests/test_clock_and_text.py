@@ -1,4 +1,5 @@
 import random
+from datetime import UTC, datetime
 
 import pytest
 
@@ -19,6 +20,23 @@ def test_durations_as_people_write_them(written, seconds):
 def test_a_duration_that_is_unclear_is_refused(written):
     with pytest.raises(UsageError):
         clock.parse_duration(written)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["2031-03-04 09:00", "2031/3/4 9:00", "04.03.2031 09:00:00", "4 Mar 2031 9:00", "2031-03-04t10:00+01:00"],
+)
+def test_dates_as_people_and_spreadsheets_write_them(written):
+    assert clock.parse_time(written, UTC) == datetime(2031, 3, 4, 9, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [("04/03/2031", "month first"), ("4.3.31", "not a time"), ("4 Mar 2031 9:00 PM", "not a time")],
+)
+def test_a_date_that_is_unclear_is_refused(written, cause):
+    with pytest.raises(UsageError, match=cause):
+        clock.parse_time(written, UTC)
 
 
 def test_a_wrong_arc_now_is_named(home):

@@ -1,5 +1,6 @@
 """The two formats that settings come in: TOML, and an environment file."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -51,7 +52,8 @@ def read_environment(path: Path) -> dict[str, str]:
         if not found or value is None:
             # The line may hold a secret, so it is not quoted back.
             raise UsageError(f"{path}, line {number}: write NAME=value, with any straight quotes closed.")
-        values[found[1]] = value
+        # As the environment would hold its UTF-8, whatever the locale.
+        values[found[1]] = os.fsdecode(value.encode())
     return values
 
 

@@ -41,6 +41,8 @@ def rows(text: str, form: str | None) -> Rows:
     """`form` is csv, jsonl or list; None to tell by the content."""
     if "\0" in text:
         raise UsageError("This is not a text file. Save a spreadsheet as CSV first.")
+    if fenced := re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL):
+        text = fenced[1]
     if form == "jsonl" or (form is None and re.match(r'\s*(\{\s*"|\[\s*\{)', text)):
         return _json_rows(text)
     header = None if form == "list" else _find_header(text, alone=form == "csv")
@@ -64,7 +66,7 @@ def _checked(row: dict[str, Any], number: int) -> dict[str, Any]:
     for written, value in row.items():
         if (name := _name(written)) not in (*KEYS, *COLUMNS):
             hint = suggestion(name, KEYS) or f" The names are: {', '.join(KEYS)}."
-            raise UsageError(f"Row {number}: a task has no {written[:60]!r}.{hint}")
+            raise UsageError(f"Row {number}: a task has no {written[:60]!r}; rename or remove it.{hint}")
         if name in named:
             raise UsageError(f"Row {number}: {name} is given twice; keep one.")
         named[name] = value

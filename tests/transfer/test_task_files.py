@@ -30,6 +30,7 @@ def imported(home, name, content):
             ),
         ),
         ("a.jsonl", "\n\n".join(JSON_ROWS)),
+        ("pasted.csv", f"```csv\n{CSV}```\n"),
         ("a.json", f"[{', '.join(JSON_ROWS)}]"),
     ],
 )
