@@ -18,14 +18,14 @@ ROUNDS = 21
 # A task every three minutes, ending two days ago.
 FILL = """
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count}),
-    t(i, at) AS (SELECT i, strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-2 days', (i - {count}) * 3 || ' minutes') FROM n)
+    t(i, at) AS (SELECT i, strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-2 days', ((i - {count}) * 3) || ' minutes') FROM n)
 INSERT INTO tasks (subject, source, created_by, status, created_at, changed_at, completed_at, result_summary)
 SELECT 'Task ' || i, 'sensor:s:' || i, 'owner', iif(i % 20, 'completed', 'failed'), at, at, at, 'Result ' || i FROM t;
 INSERT INTO cycles (task_id, backend, started_at, ended_at, outcome, cost_usd)
 SELECT id, 'claude', created_at, created_at, 'finished', 0.01 FROM tasks;
 INSERT INTO spend SELECT substr(started_at, 1, 10), '', SUM(cost_usd), 0, 0 FROM cycles GROUP BY 1;
 INSERT INTO journal (at, machine, ref, action, actor)
-SELECT created_at, 'task', id, value, 'dispatcher' FROM tasks, json_each('["create", "claim", "start", "complete"]');
+SELECT created_at, 'task', tasks.id, value, 'dispatcher' FROM tasks, json_each('["create", "claim", "start", "complete"]');
 """
 TOKEN = "the-benchmarks-own-token"
 
