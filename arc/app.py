@@ -13,7 +13,7 @@ from arc.home import Home
 from arc.settings import Settings
 from arc.settings.files import read_environment
 from arc.store import journal
-from arc.store.database import Database
+from arc.store.database import Database, open_store
 from arc.text import storable
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _SHORTEST_SECRET_VARIABLE = 8
 class App:
     def __init__(self, home: Home, settings: Settings, caller: Caller = OWNER, db: Database | None = None):
         self.home, self.settings, self.caller = home, settings, caller
-        self.db = db or Database(home.store_file)
+        self.db = db or open_store(home, settings)
         self.password = os.environ.get(PASSWORD_VARIABLE) or None
         self._only_secrets: Mapping[tuple[str, str], str] | None = None
         # Shared with the copies that `acting_as` makes: at most one entry, by the credentials file's time.
@@ -43,6 +43,7 @@ class App:
         app = cls(home, Settings.load(home))
         clock.read_bare_times_in(lambda: app.settings.zone)
         if cycle := os.environ.get(CYCLE_VARIABLE):
+            app.db.patient = True
             app.caller = _run_of(app.db, cycle)
         elif token := os.environ.get(AGENT_VARIABLE):
             app.sign_in(None, token)
@@ -90,6 +91,9 @@ class App:
         data: object = None,
     ) -> int:
         """Journal what the caller did, in the transaction that does it."""
+        if machine == "task" and self.db.machine and self.caller.cycle_id:
+            # Its machine may have been given up for dead since the command began.
+            _run_of(self.db, str(self.caller.cycle_id), cancelled_too=True)
         reason = self.clean(reason) if reason else None
         states = {"from_state": from_state, "to_state": to_state}
         return journal.append(
@@ -108,7 +112,7 @@ class App:
 
     @property
     def masker(self) -> "Masker":
-        """Masks the stored credentials, their password, and the keys in this process's environment."""
+        """Masks the stored credentials, their password, the store's, and the keys in this process's environment."""
         return self._unlock()[1]
 
     def secrets(self) -> Mapping[tuple[str, str], str]:
@@ -136,16 +140,17 @@ class App:
                 for name, value in os.environ.items()
                 if name.endswith(_SECRET_ENDINGS) and len(value) >= _SHORTEST_SECRET_VARIABLE
             ]
+            keys += self.settings.store.passwords
             self._unlocked.clear()
             self._unlocked[version] = stored, Masker([*stored.values(), *keys, self.password or ""])
         return self._unlocked[version]
 
 
-def _run_of(db: Database, cycle_id: str) -> Caller:
+def _run_of(db: Database, cycle_id: str, *, cancelled_too: bool = False) -> Caller:
     from arc.store import cycles, tasks
 
     cycle = cycles.get(db, int(cycle_id)) if cycle_id.isdecimal() else None
     task = tasks.get(db, cycle.task_id) if cycle and cycle.ended_at is None else None
-    if cycle is None or task is None or task.status == "cancelled":
+    if cycle is None or task is None or (task.status == "cancelled" and not cancelled_too):
         raise DeniedError("This run has ended, so its `arc` command no longer works.")
     return Caller(f"run:{task.id}", "run", task.id, cycle.id, task.untrusted)

@@ -78,11 +78,12 @@ def reach(app: App, task: Task) -> Reach:
 
 
 def select(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
-    """The variables with these names; a trailing * matches any ending. Never the credentials' password."""
+    """The variables with these names; a trailing * matches any ending. Never one of Arc's passwords."""
     exact = set(names)
     starts = tuple(name[:-1] for name in exact if name.endswith("*"))
     chosen = {name: value for name, value in environment.items() if name in exact or name.startswith(starts)}
-    chosen.pop(PASSWORD_VARIABLE, None)
+    for name in (PASSWORD_VARIABLE, "ARC_STORE_URL", "PGPASSWORD"):
+        chosen.pop(name, None)
     return chosen
 
 

@@ -29,6 +29,7 @@ _WHY_HELD = {
     "untrusted": "came from outside text, so these changes wait for you",
     "broken": "broke a skill or sensor, so that change was set aside and the last good code keeps running",
     "conflict": "changed what another run or you changed too; merge it with git, or have the task done again",
+    "late": "was given up for dead while it ran, so what that run changed was set aside",
     "proposed": "proposes a change that only you can make",
 }
 
@@ -65,11 +66,16 @@ def apply_owed(app: App) -> None:
 
 
 def report_git_trouble(app: App, name: str, error: ArcError) -> None:
-    notify.alert(app, f"git:{name}", f"Arc can't commit: {error}\nTasks go on, and their files are kept.")
+    where = f" on {app.db.machine}" if app.db.machine else ""
+    notify.alert(
+        app,
+        f"git:{app.db.machine or ''}{name}",
+        f"Arc can't commit{where}: {error}\nTasks go on, and their files are kept.",
+    )
 
 
 def report_git_works(app: App, name: str) -> None:
-    notify.clear(app, f"git:{name}", "Recovered: git works again.")
+    notify.clear(app, f"git:{app.db.machine or ''}{name}", "Recovered: git works again.")
 
 
 def _commit(app: App, changeset: Changeset) -> None:

@@ -8,7 +8,7 @@ from typing import Literal
 from arc.app import App
 from arc.errors import NotFoundError
 from arc.home import CODE_FOLDERS, Home
-from arc.store import changesets, cycles
+from arc.store import changesets, machines
 
 _DATA = (".txt", ".json", ".jsonl", ".csv", ".log", ".gitkeep")
 
@@ -55,7 +55,7 @@ def by_model(app: App, units: list[str]) -> dict[str, bool]:
     if not present:
         return {}
     # In this order: a run that ends in between has marked its files by the second query.
-    running = [cycle.baseline for cycle in cycles.unfinished(app.db) if cycle.baseline]
+    running = [cycle.baseline for cycle in machines.unsettled(app.db) if cycle.baseline]
     found = {path: approved for path, approved in changesets.model_code(app.db).items() if path in present}
     tree = None if app.home.root == app.home.origin else app.home.root.name
     for baseline in running:

@@ -11,6 +11,7 @@ from typing import Self
 
 from arc import clock, confinement, processes
 from arc.dispatch.run import Ending, Run
+from arc.errors import ArcError
 from arc.store import cycles, journal
 
 POLL_SECONDS = 0.2
@@ -27,6 +28,8 @@ class Child:
         self._run, self.stderr = run, b""
         history = journal.about(run.app.db, "task", run.task.id)
         self._journal_seen = max(entry.id for entry in history if entry.action == "start")
+        if run.app.db.machine and cycles.has_ended(run.app.db, run.cycle.id):
+            raise ArcError("its worker had been given up for dead.")
         self.process = subprocess.Popen(
             words,
             bufsize=0,

@@ -9,6 +9,7 @@ from typing import Any
 from arc.app import App
 from arc.dispatch import picking
 from arc.dispatch.lock import Lock
+from arc.dispatch.peers import Peers
 from arc.dispatch.run import Observer
 from arc.dispatch.worker import Done, Worker
 from arc.errors import ArcError
@@ -20,12 +21,13 @@ LOOK_SECONDS = 0.5
 
 
 class Crew:
-    def __init__(self, app: App, observer: Observer, stop: threading.Event) -> None:
-        self._app, self._observer, self._stop = app, observer, stop
+    def __init__(self, app: App, observer: Observer, stop: threading.Event, peers: Peers) -> None:
+        self._app, self._observer, self._stop, self._peers = app, observer, stop, peers
         self._showing = threading.Lock()
         names = [f"worker-{number + 1}" for number in range(app.settings.dispatch.workers)]
         self._workers = [
-            Worker(App(app.home, app.settings, app.caller), self._show, stop, name) for name in names
+            Worker(App(app.home, app.settings, app.caller, app.db.another()), self._show, stop, peers, name)
+            for name in names
         ]
         self._busy: dict[Future[Done], tuple[Worker, Task]] = {}
 
@@ -64,7 +66,8 @@ class Crew:
         if worker is None:
             return False
         between()
-        pick = picking.most_urgent(self._app)
+        busy = [*(task.id for _, task in self._busy.values()), *self._peers.busy(self._app)]
+        pick = picking.most_urgent(self._app, busy)
         if pick is None or any(_share_files(pick.task, other) for _, other in self._busy.values()):
             return False
         if cycle := worker.claim(pick):

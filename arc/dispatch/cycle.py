@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from arc.app import App
 from arc.caller import DISPATCHER
 from arc.dispatch import lock, picking, settling, trees
+from arc.dispatch.peers import Alone, Peers
 from arc.dispatch.run import Observer
 from arc.dispatch.worker import Done, Worker
 from arc.store.tasks import Task
@@ -21,6 +22,7 @@ class Dispatcher:
     # Called before each pick, for what a finished task may have set off.
     between: Callable[[], None] = lambda: None
     stop: threading.Event = field(default_factory=threading.Event)
+    peers: Peers = field(default_factory=Alone)
     # After `dispatch`: whether another dispatcher had the lock, and what recovery found.
     locked_out: bool = False
     recovered: list[Task] = field(default_factory=list)
@@ -36,18 +38,24 @@ class Dispatcher:
             if held is None:
                 return
             self.recovered = settling.recover(self.app)
+            self.peers.join(self.app)
             if drain and self.app.settings.dispatch.workers > 1 and trees.are_possible(self.app):
                 from arc.dispatch.crew import Crew
 
-                yield from Crew(self.app, self.observer, self.stop).drain(held, self.between)
+                yield from Crew(self.app, self.observer, self.stop, self.peers).drain(held, self.between)
             else:
                 yield from self._one_by_one(held, drain, task_id)
+            if not self.stop.is_set():
+                self.peers.catch_up(self.app)
 
     def _one_by_one(self, held: lock.Lock, drain: bool, task_id: int | None) -> Iterator[Done]:
-        with closing(Worker(self.app, self.observer, self.stop)) as worker:
+        with closing(Worker(self.app, self.observer, self.stop, self.peers)) as worker:
             while not self.stop.is_set():
                 self.between()
-                pick = picking.most_urgent(self.app) if task_id is None else picking.named(self.app, task_id)
+                app, busy = self.app, self.peers.busy(self.app)
+                pick = (
+                    picking.most_urgent(app, busy) if task_id is None else picking.named(app, task_id, busy)
+                )
                 if pick is None:
                     return
                 if cycle := worker.claim(pick):

@@ -73,7 +73,7 @@ def _sorted_out(app: App, task: Task, cycle: Cycle, repository: str, changes: li
         before = {
             path: (code.get(path), marks.get(path))
             for path in paths
-            if hold and not repository and path in code
+            if (hold or app.db.machine) and not repository and path in code
         }
         note = "; ".join(f"{unit}: {why}" for unit, why in broken.items()) if hold == "broken" else None
         work: dict[str, Any] = {"changes": [change.to_json() for change in group], "code_before": before}
@@ -118,13 +118,15 @@ def _proposals(app: App, task: Task) -> list[Planned]:
     return [Planned("", "proposed", list(files), {"files": files})] if files else []
 
 
-def store(app: App, task: Task, cycle: Cycle, found: Harvest) -> None:
-    """Call in the transaction that ends the cycle."""
+def store(app: App, task: Task, cycle: Cycle, found: Harvest, *, late: bool) -> None:
+    """Call in the transaction that ends the cycle. `late`: another machine has ended it already."""
     for path in found.code:
         changesets.mark_model_code(app.db, path, task.id)
     for each in found.changesets:
+        hold = "late" if late and each.hold in (None, "review") else each.hold
+        work, note = {**each.work, "machine": app.db.machine}, app.clean(each.note or "") or None
         row = {"task_id": task.id, "cycle_id": cycle.id, "message": _message(app, task), "state": "owed"}
-        changesets.insert(app.db, **row, **each._replace(note=app.clean(each.note or "") or None)._asdict())
+        changesets.insert(app.db, **row, **each._replace(hold=hold, work=work, note=note)._asdict())
 
 
 def _message(app: App, task: Task) -> str:

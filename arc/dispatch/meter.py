@@ -21,9 +21,9 @@ class Meter:
         cost, unpriced = self._price_of(usage, tokens_in + usage.output)
         self._booked_usd += cost
         self._unpriced_tokens += unpriced
-        with app.db.transaction():
+
+        def book() -> None:
             if usage.model and usage.model != self._model:
-                self._model = usage.model
                 cycles.update(app.db, run.cycle.id, model=app.clean(usage.model)[:200])
             cycles.book(
                 app.db,
@@ -37,6 +37,9 @@ class Meter:
                 cost_usd=cost,
                 unpriced_tokens=unpriced,
             )
+
+        app.db.persist(book)
+        self._model = usage.model or self._model
         return self.over_budget()
 
     def _price_of(self, usage: Usage, tokens: int) -> tuple[float, int]:

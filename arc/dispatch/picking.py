@@ -1,6 +1,7 @@
 """Picking the next task, and claiming it."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from arc import clock, pausing, processes
@@ -21,27 +22,30 @@ class Pick(NamedTuple):
     choice: Choice | None
 
 
-def named(app: App, task_id: int) -> Pick:
+def named(app: App, task_id: int, busy: Sequence[int] = ()) -> Pick:
     task = lifecycle.get(app, task_id)
-    if reason := why_waiting(app, task, by_request=True):
+    reason = why_waiting(app, task, by_request=True)
+    if not reason and busy and not tasks.is_clear_of(app.db, task.id, busy):
+        reason = "another worker has it, or a task that it builds on"
+    if reason:
         raise ArcError(f"Task #{task.id} can't run now: {reason}.")
     return Pick(task, None if task.script else choose_or_alert(app))
 
 
-def most_urgent(app: App) -> Pick | None:
+def most_urgent(app: App, busy: Sequence[int] = ()) -> Pick | None:
     """By priority, then id. While no model run may start, scripts go on."""
     now, lack = clock.stamp(), None
-    first = None if pausing.owner_pause(app) else tasks.next_ready(app.db, now)
+    first = None if pausing.owner_pause(app) else tasks.next_ready(app.db, now, busy=busy)
     if first is None or first.script:
         return Pick(first, None) if first else None
     if not pausing.why_paused(app):
         if blame.step_aside(app, first):
-            return most_urgent(app)
+            return most_urgent(app, busy)
         try:
             return Pick(first, choose_or_alert(app))
         except NotConfigured as error:
             lack = error
-    if script := tasks.next_ready(app.db, now, scripts_only=True):
+    if script := tasks.next_ready(app.db, now, scripts_only=True, busy=busy):
         return Pick(script, None)
     if lack:
         raise lack

@@ -9,7 +9,7 @@ from arc.dispatch import files, trees, verdict
 from arc.dispatch.baselines import Baselines
 from arc.dispatch.run import Ending
 from arc.git import GitError
-from arc.store import cycles
+from arc.store import cycles, machines
 from arc.store.cycles import Cycle
 from arc.store.tasks import Task
 from arc.tasks import lifecycle
@@ -23,19 +23,31 @@ def settle(app: App, cycle: Cycle, ending: Ending, baselines: Baselines, **colum
     if place is not app:
         with trees.repository_lock, suppress(GitError, OSError):
             trees.rescue(app, place, cycle.task_id)
-    with app.db.transaction():
-        task = verdict.judge(app, cycle.task_id, ending)
-        reason = app.clean(keep_ends(ending.text, 4000))
-        ended = {"ended_at": clock.stamp(), "outcome": ending.outcome, "reason": reason, "baseline": None}
-        cycles.update(
-            app.db, cycle.id, **ended, evidence=[app.clean(line) for line in ending.evidence], **columns
-        )
-        app.record("cycle", cycle.id, "end", reason, to_state=ending.outcome, data={"task_id": task.id})
-        files.store(app, task, cycle, found)
+
+    def store() -> Task:
+        # Given up for dead by another machine: the task is no longer this run's to decide.
+        late = cycles.has_ended(app.db, cycle.id)
+        task = lifecycle.get(app, cycle.task_id) if late else end(app, cycle, ending)
+        cycles.update(app.db, cycle.id, baseline=None, **columns)
+        files.store(app, task, cycle, found, late=late)
+        return task
+
+    task = app.db.persist(store)
     files.clear_proposals(place)
     with trees.repository_lock:
         applying.apply_owed(app)
     _report_waiting_code(app, task, found.code)
+    return task
+
+
+def end(app: App, cycle: Cycle, ending: Ending) -> Task:
+    """Call in a transaction. The run's files are left to the machine that has them."""
+    task = verdict.judge(app, cycle.task_id, ending)
+    reason, evidence = app.clean(keep_ends(ending.text, 4000)), [app.clean(line) for line in ending.evidence]
+    cycles.update(
+        app.db, cycle.id, ended_at=clock.stamp(), outcome=ending.outcome, reason=reason, evidence=evidence
+    )
+    app.record("cycle", cycle.id, "end", reason, to_state=ending.outcome, data={"task_id": task.id})
     return task
 
 
@@ -50,7 +62,7 @@ def _report_waiting_code(app: App, task: Task, paths: list[str]) -> None:
 def recover(app: App) -> list[Task]:
     """Wind up the runs of dispatchers that died. Call with the lock held, before anything new starts."""
     recovered = []
-    for cycle in cycles.unfinished(app.db):
+    for cycle in machines.unsettled(app.db):
         ended = processes.Family(cycle.marker or "", cycle.leader).end()
         orphans = f"; {ended} of its processes were still running, and were ended" if ended else ""
         ending = Ending("crashed", f"The dispatcher crashed during this run{orphans}")

@@ -8,6 +8,7 @@ from arc.dispatch import blame, picking, script, settling, trees, verdict
 from arc.dispatch.baselines import Baselines
 from arc.dispatch.broker import Broker
 from arc.dispatch.choosing import Choice
+from arc.dispatch.peers import Peers
 from arc.dispatch.picking import Pick
 from arc.dispatch.run import Ending, Observer, Run
 from arc.errors import ArcError
@@ -33,9 +34,11 @@ class Done(NamedTuple):
 class Worker:
     """With `tree`, the name of a git worktree of its own, it works there instead of in the home."""
 
-    def __init__(self, app: App, observer: Observer, stop: threading.Event, tree: str | None = None) -> None:
+    def __init__(
+        self, app: App, observer: Observer, stop: threading.Event, peers: Peers, tree: str | None = None
+    ) -> None:
         self.app, self._observer, self._stop, self._tree = app, observer, stop, tree
-        self._baselines = Baselines()
+        self._peers, self._baselines = peers, Baselines()
         self._broker: Broker | None = None
 
     def close(self) -> None:
@@ -45,8 +48,16 @@ class Worker:
     def claim(self, pick: Pick) -> Cycle | None:
         # Before the claim, so that a failure to make it costs no task.
         self._broker = self._broker or Broker(self.app)
-        place = trees.prepare(self.app, self._tree) if self._tree else self.app
-        return picking.claim(self.app, pick, {**self._baselines.take(place, pick.task), "tree": self._tree})
+        app, task = self.app, pick.task
+        if not self._peers.reserve(app, task):
+            return None
+        place = trees.prepare(app, self._tree) if self._tree else app
+        baseline = {**self._baselines.take(place, task), "tree": self._tree, "machine": app.db.machine}
+        with app.db.transaction():
+            cycle = picking.claim(app, pick, baseline) if self._peers.holds(app, task) else None
+        if cycle is None:
+            self._peers.release(app, task)
+        return cycle
 
     def run(self, cycle: Cycle, choice: Choice | None) -> Done:
         app, task = trees.place_of(self.app, cycle), lifecycle.get(self.app, cycle.task_id)
@@ -61,8 +72,11 @@ class Worker:
             app.record("task", task.id, "denied", "; ".join(run.denials))
         if choice:
             ending = blame.reconsider(app, task, cycle, ending)
-            verdict.note_provider(app, choice.role, choice.backend, ending, answered=run.answered)
+            app.db.persist(
+                lambda: verdict.note_provider(app, choice.role, choice.backend, ending, answered=run.answered)
+            )
         task = settling.settle(self.app, cycle, ending, self._baselines, steps=run.steps, watch=run.watch)
+        self._peers.release(self.app, task)
         return Done(task, cycles.get(app.db, cycle.id) or cycle)
 
 

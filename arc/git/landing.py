@@ -3,11 +3,12 @@
 import hashlib
 import json
 from contextlib import suppress
+from functools import partial
 
 from arc.git import objects, worktree
 from arc.git.command import ConflictError, Git
 from arc.git.records import LINK, Blob, Change, Committed, Files
-from arc.git.threeway import Overlap, carry, carry_mode, carry_text
+from arc.git.threeway import Overlap, carry, carry_mode, carry_text, is_notes
 from arc.git.transaction import Plan, Transaction, require_settled, transaction
 from arc.text import one_line
 
@@ -15,10 +16,14 @@ _ENTANGLED = "its change can't be separated from other edits to it"
 
 
 class Landing:
-    """What HEAD and the index would hold after `changes`, and the files that can't be landed."""
+    """What HEAD and the index would hold after `changes`, and the files that can't be landed.
 
-    def __init__(self, git: Git, head: str | None, changes: list[Change]) -> None:
+    `parallel`: the changes were made beside HEAD's, so that additions to notes are joined.
+    """
+
+    def __init__(self, git: Git, head: str | None, changes: list[Change], *, parallel: bool = False) -> None:
         self.git = git
+        self.parallel = parallel
         self.head = head
         self.committed = objects.tree_files(git, head)
         self.staged = objects.index_files(git)
@@ -43,11 +48,12 @@ class Landing:
     def _add(self, change: Change) -> None:
         path = change.path
         committed, staged = self.committed.get(path), self.staged.get(path)
+        onto = partial(carry, self.git, change.before, change.after, joining=self.parallel and is_notes(path))
         try:
-            new = carry(self.git, change.before, change.after, committed)
+            new = onto(committed)
             if new != committed:
                 same = staged == committed
-                self.index[path] = new if same else carry(self.git, change.before, change.after, staged)
+                self.index[path] = new if same else onto(staged)
                 self.tree[path] = new
         except Overlap:
             self.left[path] = _ENTANGLED
@@ -88,13 +94,15 @@ def _left_out_of(git: Git, sha: str, changes: list[Change]) -> dict[str, str]:
     return dict.fromkeys(absent, _ENTANGLED)
 
 
-def bring(current: Transaction, changes: list[Change], message: str, key: str) -> str | None:
+def bring(
+    current: Transaction, changes: list[Change], message: str, key: str, *, parallel: bool = False
+) -> str | None:
     """Land changes in the working files too: all of them, or none."""
     git = current.git
     current.lock_index()
     require_settled(git)
-    landing = Landing(git, git.resolve("HEAD"), changes)
-    plan, stuck = plan_files(git, changes)
+    landing = Landing(git, git.resolve("HEAD"), changes, parallel=parallel)
+    plan, stuck = plan_files(git, changes, parallel=parallel)
     if conflicts := sorted(landing.left.keys() | (stuck & landing.tree.keys())):
         names = one_line(", ".join(conflicts), 400)
         raise ConflictError(
@@ -115,7 +123,7 @@ def lost_blobs(git: Git, changes: list[Change]) -> set[str]:
     return lost
 
 
-def plan_files(git: Git, changes: list[Change]) -> tuple[Plan, set[str]]:
+def plan_files(git: Git, changes: list[Change], *, parallel: bool = False) -> tuple[Plan, set[str]]:
     """How the working files take `changes`, and the paths that can't. Nothing of them goes into git."""
     plan, stuck = Plan(), {change.path for change in changes}
     for change in changes:
@@ -127,7 +135,7 @@ def plan_files(git: Git, changes: list[Change]) -> tuple[Plan, set[str]]:
                 if data is None:
                     continue
                 now = worktree.Content(worktree.mode_of(found), data)
-            new = _carry_to_file(git, change, now)
+            new = _carry_to_file(git, change, now, parallel and is_notes(change.path))
             stuck.remove(change.path)
             if new != now:
                 plan.files[change.path] = worktree.stamp(found), new
@@ -139,7 +147,9 @@ def plan_files(git: Git, changes: list[Change]) -> tuple[Plan, set[str]]:
     return plan, stuck
 
 
-def _carry_to_file(git: Git, change: Change, now: worktree.Content | None) -> worktree.Content | None:
+def _carry_to_file(
+    git: Git, change: Change, now: worktree.Content | None, joining: bool
+) -> worktree.Content | None:
     path, before, after = change.path, change.before, change.after
     if before is None and now is None:
         return content_of(git, path, after)
@@ -156,7 +166,7 @@ def _carry_to_file(git: Git, change: Change, now: worktree.Content | None) -> wo
         raise Overlap
     mode = carry_mode(before.mode, after.mode, now.mode)
     old, wanted = (objects.checked_out(git, path, blob) for blob in (before, after))
-    return worktree.Content(mode, carry_text(old, wanted, now.data))
+    return worktree.Content(mode, carry_text(old, wanted, now.data, joining=joining))
 
 
 def content_of(git: Git, path: str, blob: Blob | None) -> worktree.Content | None:

@@ -98,7 +98,7 @@ class Repo:
         with transaction(self._git) as current:
             key = landing.key_of(wanted)
             done = objects.find_commit(self._git, wanted[0].base, self.head(), key)
-            return Committed(done or landing.bring(current, wanted, message, key), refused)
+            return Committed(done or landing.bring(current, wanted, message, key, parallel=True), refused)
 
     def park(self, changes: list[Change], branch: str, message: str) -> str | None:
         """Put changes that were made in another worktree on `branch`, and return its tip, if it has one."""

@@ -25,8 +25,19 @@ class _Hunk(NamedTuple):
     lines: tuple[bytes, ...]
 
 
+def is_notes(path: str) -> bool:
+    """Runs side by side all add to the end of these, and the order of their additions doesn't matter."""
+    return path.startswith("memory/") and path.endswith(".md")
+
+
 def carry(
-    git: Git, before: Blob | None, after: Blob | None, onto: Blob | None, *, touching: bool = True
+    git: Git,
+    before: Blob | None,
+    after: Blob | None,
+    onto: Blob | None,
+    *,
+    touching: bool = True,
+    joining: bool = False,
 ) -> Blob | None:
     """`onto`, with the edit that led from `before` to `after`."""
     if onto in (before, after):
@@ -37,7 +48,7 @@ def carry(
     if onto.id in (before.id, after.id):
         return Blob(mode, after.id)
     old, new, other = (read_blob(git, blob) for blob in (before, after, onto))
-    return Blob(mode, hash_blob(git, carry_text(old, new, other, touching=touching)))
+    return Blob(mode, hash_blob(git, carry_text(old, new, other, touching=touching, joining=joining)))
 
 
 def carry_mode(before: str, after: str, onto: str) -> str:
@@ -46,7 +57,10 @@ def carry_mode(before: str, after: str, onto: str) -> str:
     return onto if before == after else after
 
 
-def carry_text(before: bytes, after: bytes, onto: bytes, *, touching: bool = True) -> bytes:
+def carry_text(
+    before: bytes, after: bytes, onto: bytes, *, touching: bool = True, joining: bool = False
+) -> bytes:
+    """`joining`: where both only added lines at one place, both additions are kept."""
     if onto in (before, after):
         return after
     if before == after:
@@ -56,6 +70,8 @@ def carry_text(before: bytes, after: bytes, onto: bytes, *, touching: bool = Tru
     lines = BytesIO(before).readlines()
     hunks = sorted(_hunks(lines, BytesIO(after).readlines()) | _hunks(lines, BytesIO(onto).readlines()))
     for first, second in pairwise(hunks):
+        if joining and first.start == first.end == second.start == second.end:
+            continue
         if first.end > second.start or (first.end == second.start and not (touching and _fit(first, second))):
             raise Overlap
     for hunk in reversed(hunks):

@@ -21,12 +21,16 @@ LEFT_OUT = (
     ".env is left out, so keep your keys and ARC_CREDS_PASSWORD elsewhere; "
     "so is .git/arc/refused, where files that hold a secret are set aside."
 )
+ON_POSTGRES = (
+    "Use `pg_dump` and `pg_restore` for the store, and the git remote for the files; "
+    "keep .env and db/credentials.enc yourself."
+)
 _SCRATCH = ".arc-backup-"
 _SKIPPED = (
     *(".env", ".git/arc/refused", ".git/*.lock", "__pycache__", "*/__pycache__", f"*{_SCRATCH}*"),
     # The store is copied by SQLite; the rest belongs to running processes, or is made again.
     *("db/arc.sqlite*", "db/search.sqlite*", "db/*.lock", "db/dispatch-lock.*", "db/last-tick"),
-    *("db/replaced", "db/restoring"),
+    *("db/replaced", "db/restoring", "db/machine"),
     # Work trees point at this home by its path.
     *(TREES, ".git/worktrees"),
 )
@@ -35,6 +39,8 @@ _SKIPPED = (
 def backup(app: App, file: Path) -> dict[str, Any]:
     """A crash leaves the earlier archive or the new one."""
     app.caller.require_owner("make a backup")
+    if app.db.machine:
+        raise UsageError(f"The store is on PostgreSQL, which `arc backup` can't copy. {ON_POSTGRES}")
     file = file.expanduser().resolve()
     _check_target(app, file)
     manifest, notes = {"created_at": clock.stamp(), "home": str(app.home.root)}, [LEFT_OUT]

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack
 from typing import Any, Literal, NamedTuple
 
 from arc import backends, clock, notify, pausing, skills
@@ -18,7 +18,8 @@ from arc.sensing import commands as sensing
 from arc.settings import Settings
 from arc.settings.files import read_environment
 from arc.settings.schema import Model
-from arc.store import backup, changesets, cycles, notices, pauses
+from arc.store import backup, changesets, machines, notices, pauses
+from arc.store.database import open_store
 
 LOW_DISK_BYTES = 1_000_000_000
 FULL_DISK_BYTES = 50_000_000
@@ -36,7 +37,8 @@ Findings = Iterator[Finding]
 def doctor(home: Home) -> list[dict[str, Any]]:
     """Each finding has `name`, `level` (ok, warning or fault), `detail` and `fix`."""
     app, found = App(home, Settings()), list[dict[str, Any]]()
-    with closing(app.db):
+    with ExitStack() as stack:
+        stack.callback(lambda: app.db.close())
         for name, (check, needs, fix) in _CHECKS.items():
             broken = [each["name"] for each in found if each["level"] == "fault" and each["name"] in needs]
             skipped = [Finding("warning", "Not checked.", f"Mend the {broken[0]} first.")] if broken else []
@@ -65,6 +67,9 @@ def _settings(app: App) -> Findings:
 
 
 def _store(app: App) -> Findings:
+    if app.settings.store.url:
+        yield from _shared_store(app)
+        return
     if problem := backup.damage(app.home.store_file):
         fix = "Run `arc restore FILE`; with no backup, move db/arc.sqlite* away and run `arc init`."
         yield Finding("fault", f"{app.home.store_file} is unusable: {problem}.", fix)
@@ -72,6 +77,21 @@ def _store(app: App) -> Findings:
     with app.db.transaction():
         size = app.home.store_file.stat().st_size
     yield Finding("ok", f"It passes its integrity check ({size / 1e6:,.1f} MB).")
+
+
+def _shared_store(app: App) -> Findings:
+    from arc.cluster.remote import Remote
+
+    store = app.settings.store
+    try:
+        app.db = open_store(app.home, app.settings)
+        yield Finding("ok", machines.describe(app.db))
+    except ArcError as error:
+        yield Finding("fault", str(error), "Do that; the store's url is in .env or arc.toml.")
+    if store.passwords and "ARC_STORE_URL" not in app.settings.overrides:
+        yield Finding("warning", "The store's password is in arc.toml.", "Set ARC_STORE_URL in .env instead.")
+    if store.remote and (problem := Remote(app.home.root, store.remote).problem()):
+        yield Finding("warning", "This machine's files reach no other.", problem)
 
 
 def _disk(app: App) -> Findings:
@@ -133,7 +153,7 @@ def _queue(app: App) -> Findings:
             Finding("warning", f"Outside effects are stopped: {stop.reason}.", "Run `arc outbox start`.")
         )
     if not lock.holder(app.home):
-        left = {each.task_id for each in cycles.unfinished(app.db)}
+        left = {each.task_id for each in machines.unsettled(app.db)}
         left |= {each.task_id for each in changesets.in_state(app.db, "owed")}
         found += [
             Finding("warning", f"Task #{each} is not wound up.", "Run `arc run`.") for each in sorted(left)

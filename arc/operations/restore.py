@@ -11,10 +11,12 @@ from arc import clock, outbox, pausing
 from arc.app import App
 from arc.caller import DISPATCHER
 from arc.dispatch import lock, settling
-from arc.errors import ArcError
+from arc.errors import ArcError, UsageError
 from arc.home import Home
 from arc.operations import archive, init
+from arc.operations.backup import ON_POSTGRES
 from arc.settings import Settings
+from arc.settings.files import read_environment, read_toml
 from arc.store import backup as store
 from arc.store import cycles, migrations, pauses, search, tasks
 from arc.store import outbox as effects
@@ -23,6 +25,11 @@ from arc.store import outbox as effects
 def restore(file: Path, root: Path, *, force: bool = False) -> dict[str, Any]:
     """The home comes back paused and with its outbox stopped: it can't know what happened after the backup."""
     home, file = Home(root.expanduser()), file.expanduser().resolve()
+    if _is_shared(home):
+        raise UsageError(
+            f"store.url is set, and `arc restore` brings back only a SQLite store. {ON_POSTGRES} "
+            "To use this archive, restore it into an empty folder with --home DIR and no ARC_STORE_URL."
+        )
     made = str(archive.manifest(file)["created_at"])
     with _staging(home) as (staged, was_home):
         if not force and not store.damage(home.store_file) and (count := store.count_tasks(home.store_file)):
@@ -50,6 +57,14 @@ def restore(file: Path, root: Path, *, force: bool = False) -> dict[str, Any]:
         "interrupted": interrupted,
         **report,
     }
+
+
+def _is_shared(home: Home) -> bool:
+    """Files that can't be read don't count: they may be what is to be restored."""
+    with suppress(ArcError, OSError):
+        variables = {**read_environment(home.env_file), **os.environ}
+        return bool(Settings(read_toml(home.settings_file), variables).store.url)
+    return bool(os.environ.get("ARC_STORE_URL"))
 
 
 @contextmanager

@@ -19,7 +19,6 @@ from arc.errors import ArcError
 from arc.operations import tick, upkeep
 from arc.settings import Settings
 from arc.store import tasks
-from arc.store.database import Database
 
 BEAT_SECONDS = 60
 # A sensor that hangs must not hold up the next minute's.
@@ -50,6 +49,11 @@ class Server:
             )
             self._scheduler.start()
             threading.Thread(target=self._listen, args=(pipe,), daemon=True).start()
+            if self._app.db.machine:
+                from arc.operations import worker
+
+                watch = (self._app, self._stop, self._on_error)
+                threading.Thread(target=worker.watch, args=watch, daemon=True).start()
             on_start()
             try:
                 while not self._stop.is_set():
@@ -89,7 +93,10 @@ class Server:
         """Run what can run, and return how long to sleep if nothing wakes us."""
         app = self._app
         try:
-            app.settings = Settings.load(app.home)
+            settings = Settings.load(app.home)
+            if settings.store.url != app.settings.store.url:
+                raise ArcError("store.url has changed, so no task starts until you start this command again.")
+            app.settings = settings
             started = clock.stamp()
             dispatched = tick.dispatch(app, drain=True, observer=self._observer)
             if dispatched.interrupted:
@@ -103,7 +110,7 @@ class Server:
         return min(max(-clock.seconds_since(due), 0.01), BEAT_SECONDS) if due else BEAT_SECONDS
 
     def _listen(self, pipe: int) -> None:
-        with closing(Database(self._app.home.store_file)) as db:
+        with closing(self._app.db.another()) as db:
             while os.read(pipe, 4096):
                 self._work.set()
                 with suppress(ArcError):

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -47,21 +47,27 @@ def dispatch(
     app.caller.refuse_run("start the dispatcher")
     with _reporting_breakdown(app, "dispatch", only_store=task_id is not None):
         upkeep.between_tasks(app)
-        if task_id is None and not quiet.has_work(app):
+        if task_id is None and app.db.machine is None and not quiet.has_work(app):
             return Dispatched()
         from arc.dispatch.cycle import Dispatcher
 
         dispatcher = Dispatcher(app, observer, lambda: upkeep.between_tasks(app))
-        runs = []
+        runs, lost = [], []
+        if app.db.machine:
+            from arc.cluster.member import Member
+            from arc.dispatch.trees import repository_lock
+            from arc.operations import worker
+
+            lost, dispatcher.peers = worker.recover_others(app), Member(app, repository_lock)
         try:
-            with _stopping_on_signals(dispatcher.stop):
+            with closing(dispatcher.peers), _stopping_on_signals(dispatcher.stop):
                 for done in dispatcher.dispatch(drain=drain, task_id=task_id):
                     observer({"type": "done", "done": done})
                     runs.append(done)
         finally:
             with suppress(StoreError):
                 upkeep.between_tasks(app)
-        return Dispatched(runs, dispatcher.recovered, dispatcher.locked_out, dispatcher.stop.is_set())
+        return Dispatched(runs, lost + dispatcher.recovered, dispatcher.locked_out, dispatcher.stop.is_set())
 
 
 @contextmanager

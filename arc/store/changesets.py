@@ -57,8 +57,12 @@ def of_task(db: Database, task_id: int) -> list[Changeset]:
     return _select(db, "WHERE task_id = ?", task_id)
 
 
-def in_state(db: Database, state: str) -> list[Changeset]:
-    return _select(db, "WHERE state = ?", state)
+def in_state(db: Database, state: str, *, anywhere: bool = False) -> list[Changeset]:
+    """What is owed is in the files of one machine, so only that one is shown it, unless `anywhere`."""
+    found = _select(db, "WHERE state = ?", state)
+    if state != "owed" or anywhere or db.machine is None:
+        return found
+    return [each for each in found if each.work.get("machine") == db.machine]
 
 
 def outdated_reviews(db: Database) -> list[Changeset]:

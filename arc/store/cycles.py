@@ -81,6 +81,10 @@ def get(db: Database, cycle_id: int) -> Cycle | None:
     return next(iter(_select(db, "WHERE id = ?", cycle_id)), None)
 
 
+def has_ended(db: Database, cycle_id: int) -> bool:
+    return db.value("SELECT ended_at FROM cycles WHERE id = ?", cycle_id) is not None
+
+
 def of_task(db: Database, task_id: int) -> list[Cycle]:
     return _select(db, "WHERE task_id = ? ORDER BY id", task_id)
 

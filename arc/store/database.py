@@ -4,28 +4,63 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from arc.errors import ArcError
 from arc.store import migrations
 
+if TYPE_CHECKING:
+    from arc.home import Home
+    from arc.settings import Settings
+
 BUSY_SECONDS = 30
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 
 class StoreError(ArcError):
     """The store can't be opened, read or written."""
 
 
+class ConnectionLostError(StoreError):
+    """The server went away, and the transaction under way is undone."""
+
+
+def open_store(home: "Home", settings: "Settings") -> "Database":
+    """The home's SQLite file, or the PostgreSQL database that `store.url` names."""
+    if not settings.store.url:
+        return Database(home.store_file)
+    try:
+        from arc.store.postgres import Postgres
+    except ImportError as error:
+        raise missing_extra(error) from error
+    return Postgres(home, settings.store)
+
+
+def missing_extra(error: ImportError) -> StoreError:
+    return StoreError(
+        f"store.url needs Arc's `cluster` extra ({error}). In Arc's folder, run `pip install '.[cluster]'`."
+    )
+
+
 class Database:
     """Connects on first use, and again after `close`. For one thread at a time."""
+
+    # Where several machines share the store, the name of this one.
+    machine: str | None = None
+    # Whether a server that is out of reach is waited for. It is, once it has answered.
+    patient = False
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection: sqlite3.Connection | None = None
         self._depth = 0
         self._after_commit: list[Callable[[], None]] = []
+
+    def another(self) -> "Database":
+        """A connection of its own to the same store, for another thread."""
+        return Database(self.path)
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -101,14 +136,19 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """One writer at a time, so what is read inside still holds at the commit. Transactions nest."""
         outermost = self._depth == 0
-        self.execute("BEGIN IMMEDIATE" if outermost else "SAVEPOINT nested")
+        if outermost:
+            self._begin()
+        else:
+            self.execute("SAVEPOINT nested")
         self._depth += 1
         try:
             yield
-            self.execute("COMMIT" if outermost else "RELEASE nested")
+            if outermost:
+                self._commit()
+            else:
+                self.execute("RELEASE nested")
         except BaseException:
-            # SQLite has rolled back by itself after a full disk.
-            if self.connection.in_transaction:
+            if self._in_transaction():
                 for statement in ["ROLLBACK"] if outermost else ["ROLLBACK TO nested", "RELEASE nested"]:
                     self.execute(statement)
             if outermost:
@@ -118,6 +158,21 @@ class Database:
             self._depth -= 1
         while outermost and self._after_commit:
             self._after_commit.pop(0)()
+
+    def persist(self, work: Callable[[], T]) -> T:
+        """`work` in a transaction, begun again if a server's restart undoes it. It may change only the store."""
+        with self.transaction():
+            return work()
+
+    def _begin(self) -> None:
+        self.execute("BEGIN IMMEDIATE")
+
+    def _commit(self) -> None:
+        self.execute("COMMIT")
+
+    def _in_transaction(self) -> bool:
+        """SQLite has rolled back by itself after a full disk."""
+        return self.connection.in_transaction
 
     def after_commit(self, action: Callable[[], None]) -> None:
         """Call `action`, once, when the transaction under way has been committed."""

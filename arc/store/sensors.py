@@ -34,7 +34,14 @@ class Held(NamedTuple):
     draft: dict[str, Any]
 
 
-def _record(row: Row) -> SensorRecord:
+def _fingerprints(stored: str | None) -> dict[str, str]:
+    """In a shared store each machine has its own, because the files' times differ."""
+    return json.loads(stored) if stored and stored.startswith("{") else {}
+
+
+def _record(db: Database, row: Row) -> SensorRecord:
+    if db.machine:
+        row["fingerprint"] = _fingerprints(row["fingerprint"]).get(db.machine, "")
     return SensorRecord(**{**row, **{name: json.loads(row[name]) for name in _JSON}})
 
 
@@ -44,16 +51,19 @@ def blank(name: str) -> SensorRecord:
 
 
 def every(db: Database) -> dict[str, SensorRecord]:
-    return {row["name"]: _record(row) for row in db.all("SELECT * FROM sensors")}
+    return {row["name"]: _record(db, row) for row in db.all("SELECT * FROM sensors")}
 
 
 def get(db: Database, name: str) -> SensorRecord:
     row = db.one("SELECT * FROM sensors WHERE name = ?", name)
-    return _record(row) if row else blank(name)
+    return _record(db, row) if row else blank(name)
 
 
 def save(db: Database, name: str, **values: object) -> None:
     db.execute("INSERT INTO sensors (name) VALUES (?) ON CONFLICT (name) DO NOTHING", name)
+    if db.machine and "fingerprint" in values:
+        others = _fingerprints(db.value("SELECT fingerprint FROM sensors WHERE name = ?", name))
+        values["fingerprint"] = json.dumps({**others, db.machine: values["fingerprint"]})
     db.update("sensors", {key: json.dumps(v) if key in _JSON else v for key, v in values.items()}, name=name)
 
 

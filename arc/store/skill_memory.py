@@ -21,5 +21,5 @@ def delete(db: Database, skill: str, key: str) -> None:
 
 
 def starting_with(db: Database, skill: str, prefix: str) -> dict[str, str]:
-    sql = "SELECT key, value FROM skill_memory WHERE skill = ? AND substr(key, 1, ?) = ?"
+    sql = "SELECT key, value FROM skill_memory WHERE skill = ? AND substr(key, 1, ?) = ? ORDER BY key"
     return {row["key"]: row["value"] for row in db.all(sql, skill, len(prefix), prefix)}

@@ -148,10 +148,29 @@ def count_open(db: Database) -> dict[str, int]:
     return dict.fromkeys(OPEN, 0) | {row["status"]: row["n"] for row in rows}
 
 
-def next_ready(db: Database, now: str, *, scripts_only: bool = False) -> Task | None:
-    """The most urgent task that can start."""
-    only = "AND script IS NOT NULL" if scripts_only else ""
+def next_ready(
+    db: Database, now: str, *, scripts_only: bool = False, busy: Sequence[int] = ()
+) -> Task | None:
+    """The most urgent task that can start beside those that other workers are `busy` with."""
+    only = ("AND script IS NOT NULL" if scripts_only else "") + _clear_of(busy)
     return _first(db, f"WHERE {_READY} AND {_FOR_DISPATCHER} {only} ORDER BY priority, id", now, now)
+
+
+def is_clear_of(db: Database, task_id: int, busy: Sequence[int]) -> bool:
+    return _first(db, f"WHERE id = ? {_clear_of(busy)}", task_id) is not None
+
+
+def _clear_of(busy: Sequence[int]) -> str:
+    """It is none of them, and builds on none: their files reach the other workers only when they are done."""
+    if not busy:
+        return ""
+    ids = ", ".join(f"{each:d}" for each in busy)
+    return f""" AND id NOT IN ({ids}) AND COALESCE(parent_id, 0) NOT IN ({ids})
+        AND COALESCE(review_of, 0) NOT IN ({ids})
+        AND NOT EXISTS (SELECT 1 FROM task_dependencies d WHERE d.task_id = tasks.id AND d.after_id IN ({ids}))
+        AND id NOT IN (SELECT w.task_id FROM actor_tasks w WHERE w.state = 'queued' AND w.task_id IS NOT NULL
+            AND EXISTS (SELECT 1 FROM actor_tasks e
+                        WHERE e.state = 'over' AND e.root_id = w.root_id AND e.task_id IN ({ids})))"""
 
 
 def is_ready(db: Database, task_id: int, now: str) -> bool:

@@ -1,0 +1,33 @@
+"""`arc worker`."""
+
+import click
+
+from arc.app import App
+from arc.cli.common import with_app
+from arc.cli.live import Live
+from arc.cli.output import say
+from arc.errors import UsageError
+from arc.operations.serve import Server
+
+
+@click.command("worker")
+@with_app
+def command(app: App) -> None:
+    """Work on a queue that several machines share, as a resident process. Run one on each machine.
+
+    \b
+    Example:
+      arc worker
+    """
+    if app.db.machine is None:
+        raise UsageError(
+            "`arc worker` needs a shared store: set store.url, and run `arc store copy postgresql`. "
+            "On one machine, use `arc serve`."
+        )
+    from arc.cluster.remote import Remote
+
+    store = app.settings.store
+    if store.remote and not Remote(app.home.root, store.remote).exists():
+        say(f"This home has no git remote {store.remote!r}, so its memory stays on this machine.", err=True)
+    server = Server(app, Live(app), lambda error: say(f"Error: {error}", err=True))
+    server.serve(lambda: say(f"Working on {store.address} as {app.db.machine}; Ctrl-C stops it."))

@@ -1,0 +1,1 @@
+"""Several machines on one PostgreSQL store. Nothing here is imported while the store is SQLite."""
