@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 from arc.charts import ChartError, Snapshot, validate
 from arc.workflows.definition import APPROVE, Guard, State, Transition
@@ -25,6 +25,20 @@ class MachineBuilder:
         self._version, self._migrate = version, migrate
         self._states = {str(initial): State(str(initial))}
         self._transitions: list[Transition] = []
+
+    @classmethod
+    def like(
+        cls, machine: Machine, name: str, prompts: type[PromptGenerator] | None = None, **options: Any
+    ) -> Self:
+        """Begin with another type's states, transitions and, unless given, its prompts."""
+        inherited: dict[str, Any] = {
+            "description": machine.description,
+            "version": machine.version,
+            "migrate": machine.migrate,
+        }
+        builder = cls(name, machine.initial, prompts or machine.prompts, **inherited | options)
+        builder._states, builder._transitions = dict(machine.states), list(machine.transitions)
+        return builder
 
     def add_transition(self, source: str, target: str, event: str, guard: Guard | None) -> Self:
         """`guard` gets the `Project`. Of several transitions for one event, the first that holds is taken."""

@@ -1,6 +1,7 @@
 """What the owner, and a workflow's own run, can do with a workflow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,8 +68,18 @@ def program_of(app: App, actor: Actor) -> WorkflowProgram:
     return program.load(app, actor.source.removeprefix(WORKFLOW))
 
 
+def catch_up(app: App, name: str) -> None:
+    """Take in a task that has ended since the last tick, so that nobody acts on a state that is over."""
+    actor = find(app, name)
+    if app.caller.kind == "owner" and actor_work.first_ended_task(app.db, actor.id):
+        # A fault is stored with the workflow, which shows it.
+        with suppress(ArcError):
+            runner.run(app, program_of(app, actor), actor.id)
+
+
 def send(app: App, name: str, event: str, reason: str = "") -> Actor:
     """The owner's event moves it at once. A run's is checked now, and taken when its task ends."""
+    catch_up(app, name)
     loaded, reason = program_of(app, find(app, name)), _text(app, reason, "The reason")
     known = {each.event.upper(): each.event for each in loaded.machine.transitions}
     event = event if event in known.values() else known.get(event.upper().replace("-", "_"), event)

@@ -14,8 +14,6 @@ from arc.git import GitError, Repo
 from arc.text import fence, keep_ends, one_line, read_text
 from arc.workflows.project import Project, ProjectTask
 
-GIT_STATUS_SECONDS = 5
-ISSUES_SECONDS = 60
 # The store is locked while a prompt is made.
 _GITHUB_TIMEOUT = 5
 _MAX_TEMPLATE_BYTES = 50_000
@@ -34,6 +32,10 @@ class PromptError(ArcError):
 class PromptComponents:
     """Sections in Markdown, about the repository at `workspace`. Templates are in the home's templates/."""
 
+    # How long each is cached. A generator may set them.
+    git_status_seconds: float = 5
+    open_issues_seconds: float = 60
+
     def __init__(self, workspace: Path, home: Path | None = None) -> None:
         self.workspace, self.home = workspace, home or workspace
         self._status: Cache = {}
@@ -43,7 +45,7 @@ class PromptComponents:
         return f"# Workflow {project.name} ({project.type})\nGoal: {project.goal}{place}"
 
     def git_status(self) -> str:
-        return self._cached(self._status, GIT_STATUS_SECONDS, self._read_status)
+        return self._cached(self._status, self.git_status_seconds, self._read_status)
 
     def recent_commits(self, count: int = 5) -> str:
         log = self._git("log", "--ignore-missing", f"--max-count={count}", "--format=- %h %s", "HEAD")
@@ -61,7 +63,7 @@ class PromptComponents:
 
     def open_issues(self) -> str:
         """From GitHub, through `gh`. Their titles are outside text, so they are fenced."""
-        return self._cached(_issues, ISSUES_SECONDS, self._read_issues)
+        return self._cached(_issues, self.open_issues_seconds, self._read_issues)
 
     def render_template(
         self, name: str, project: Project, default: str | None = None, **values: object

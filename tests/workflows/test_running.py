@@ -10,7 +10,7 @@ from tests.support.homes import arc_call, close_call, write_call
 from tests.support.model_server import say
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "workflows.md").read_text()
-ARTICLE = re.search(r"```python\n(# workflows/article.py.*?)```", MANUAL, re.DOTALL)[1]
+ARTICLE, FIX = re.findall(r"```python\n(# workflows/.*?)```", MANUAL, re.DOTALL)
 
 
 @pytest.fixture
@@ -33,7 +33,8 @@ def shown(home):
 
 def finish(home, summary, status="completed"):
     """Stand in for the model: close the current task, and let the tick's first half take it in."""
-    home.arc("tasks", "close", shown(home)["task_id"], "--status", status, "--summary", summary)
+    ((task_id,),) = home.sql("SELECT id FROM tasks WHERE status = 'pending'")
+    home.arc("tasks", "close", task_id, "--status", status, "--summary", summary)
     home.arc("sensors")
 
 
@@ -160,24 +161,55 @@ def test_a_dormant_workflow_waits_for_its_owner(home, closed):
 
 
 @pytest.mark.parametrize(
-    ("type", "results"),
+    ("type", "results", "file"),
     [
-        ("exploration", ["1. Why?\n2. How?", "Because", "So", "The summary", None]),
-        ("design", ["Needs", "Draft", "SOUND", None, "Published"]),
-        ("breakdown", ["Outline", None, "- A\n- B", "Spec A", "Spec B"]),
-        ("article", ["Draft", None, "Published"]),
+        ("exploration", ["1. Why?\n2. How?", "Because", "So", "The summary"], None),
+        ("design", ["Needs", "Draft", "SOUND", "Published"], "reports/x.md"),
+        ("breakdown", ["Outline", "- A\n- B", "Spec A", "Spec B"], "reports/x/2.md"),
+        ("article", ["Draft", "Published"], "reports/x.md"),
     ],
 )
-def test_each_type_runs_to_its_end(home, type, results):
+def test_each_type_runs_on_ticks_to_its_owner_and_then_to_its_end(home, type, results, file):
     assert len(ARTICLE.splitlines()) < 40
     home.write("workflows/article.py", ARTICLE)
+    *earlier, last = map(say, results)
+    alerts, server = home.listen(), home.model([*earlier, *[write_call(file, "Ours")] * bool(file), last])
     start(home, type)
-    for result in results:
-        if result is None:
-            home.arc("workflows", "send", "x", "APPROVE")
-        else:
-            finish(home, result)
-    assert shown(home)["status"] == "completed" and len(home.tasks()) == len(results) - 1
+    home.arc("tick")
+    assert len(alerts()) == 1 and "send x APPROVE" in alerts()[0]
+    home.arc("workflows", "approve", "x")
+    home.arc("tick")
+    assert "has finished" in alerts()[1] and home.sql("SELECT status FROM tasks") == [("completed",)] * len(
+        results
+    )
+    assert all("Greet properly" in str(request) for request in server.requests)
+    assert not file or home.git("show", f"HEAD:{file}") == "Ours"
+
+
+def test_between_ticks_the_owner_sees_and_steers_the_state_that_follows(home):
+    home.write("workflows/fix.py", FIX)
+    home.write("templates/fix-breakdown.md", "One task for $name.")
+    start(home, "fix")
+    home.arc("tasks", "close", 1, "--status", "completed", "--summary", "The plan")
+    assert home.json("workflows", "approve", "x")["state"] == "breakdown"
+    assert "One task for x." in home.task(2)["description"]
+    home.arc("tasks", "close", 2, "--status", "completed", "--summary", "- Mend it")
+    prompt = home.arc("workflows", "prompt", "x").stdout
+    assert all(
+        part in prompt for part in ("Greet properly", "The plan", "no other: Mend it", "tasks close 3")
+    )
+
+
+def test_budgets_and_flood_limits_hold_a_workflow_until_the_next_day(home):
+    home.configure(budget={"daily_usd": 1.0}, limits={"sensor_tasks_per_day": 2})
+    server = home.model([say("- A\n- B\n- C\n- D", usage={"input": 2_000_000})])
+    home.now = "2026-03-01T12:00:00Z"
+    start(home, "exploration")
+    home.arc("tick")
+    assert len(server.requests) == 1
+    home.arc("tick", now="2026-03-02T12:00:00Z")
+    assert len(server.requests) == 4 and home.sql("SELECT status FROM tasks") == [("completed",)] * 4
+    assert shown(home)["status"] == "active"
 
 
 def test_the_models_type_waits_for_trust_and_a_broken_one_is_set_aside(home):

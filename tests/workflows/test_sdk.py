@@ -48,6 +48,7 @@ def test_every_type_is_complete_and_every_prompt_has_the_goal(name):
         (lambda b: b.add_unconditional_transition("work", "pit", "FALL"), "'pit' has no prompt"),
         (lambda b: b.add_transition("work", "a", "A", None).add_transition("a", "a", "A", None), "from 'a'"),
         (lambda b: b.add_unconditional_transition("work", "end", "APPROVE"), "owner=True"),
+        (lambda b: b.add_unconditional_transition("work", "end", "GO"), "follows one without a guard"),
         (lambda b: b.add_unconditional_transition("end", "work", "BACK"), "final state 'end'"),
         (lambda b: b.add_transition("work", "end", "a b", None), "can't be a state or an event"),
         (lambda b: b.add_transition("work", "end", "X", True), "not a function"),
@@ -56,6 +57,13 @@ def test_every_type_is_complete_and_every_prompt_has_the_goal(name):
 def test_build_validates(more, said):
     with pytest.raises(ChartError, match=said):
         more(builder()).build()
+
+
+def test_types_share_a_machine_and_not_their_changes():
+    base = builder().build()
+    other = MachineBuilder.like(base, "other").add_unconditional_transition("work", "work", "MORE").build()
+    assert (base.events("work"), other.events("work")) == (["GO"], ["GO", "MORE"])
+    assert testing.prompts(other)["work"].startswith("Work.") and other.name == "other"
 
 
 def test_the_helpers_find_a_bad_prompt_and_a_bad_guard():
@@ -100,6 +108,8 @@ def test_status_and_issues_are_cached_for_their_times(tmp_path, monkeypatch):
     moment[0] += timedelta(seconds=55)
     with pytest.raises(PromptError):
         parts.open_issues()
+    parts.open_issues_seconds = 61
+    assert "#7" in parts.open_issues()
 
 
 def test_a_template_in_the_home_wins(tmp_path):

@@ -75,7 +75,7 @@ def start(app: App, as_json: bool, **fields: Any) -> None:
 
 
 @command.command("list")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=50, metavar="N")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, metavar="N", help="Default: 50.")
 @json_option
 @with_app
 def list_workflows(app: App, limit: int, as_json: bool) -> None:
@@ -115,6 +115,7 @@ def show(app: App, name: str, as_json: bool) -> None:
     Example:
       arc workflows show login
     """
+    commands.catch_up(app, name)
     shown = views.show(app, name)
     if as_json:
         say_json(shown)
@@ -146,6 +147,7 @@ def prompt(app: App, name: str, as_json: bool) -> None:
     Example:
       arc workflows prompt login
     """
+    commands.catch_up(app, name)
     text = views.prompt(app, name)
     report(as_json, {"name": name, "prompt": text}, text)
 
@@ -188,7 +190,7 @@ def approve(app: App, name: str, artifact: str | None, as_json: bool) -> None:
 @click.argument("name")
 @click.option("--type", required=True, help="Like plan or review.")
 @click.option("--title", help="Default: the type. An artifact of the same title is replaced.")
-@click.option("--text")
+@click.option("--text", help="The artifact's content.")
 @click.option("--file", metavar="PATH", help="Take the text from this file, as it is now.")
 @json_option
 @with_app
@@ -210,7 +212,7 @@ def artifact(
 @command.command("add-task")
 @click.argument("name")
 @click.argument("title")
-@click.option("--description", default="")
+@click.option("--description", default="", help="The details.")
 @json_option
 @with_app
 def add_task(app: App, name: str, title: str, description: str, as_json: bool) -> None:
@@ -240,7 +242,7 @@ def resume(app: App, name: str, reason: str, as_json: bool) -> None:
 
 @command.command()
 @click.argument("name")
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why; it is kept in the journal.")
 @json_option
 @with_app
 def cancel(app: App, name: str, reason: str, as_json: bool) -> None:
@@ -255,7 +257,12 @@ def cancel(app: App, name: str, reason: str, as_json: bool) -> None:
 
 @command.command()
 @click.argument("type")
-@click.option("--format", type=click.Choice(["mermaid", "dot"], case_sensitive=False), default="mermaid")
+@click.option(
+    "--format",
+    type=click.Choice(["mermaid", "dot"], case_sensitive=False),
+    default="mermaid",
+    help="Default: mermaid.",
+)
 @json_option
 @with_app
 def diagram(app: App, type: str, format: str, as_json: bool) -> None:
