@@ -65,6 +65,16 @@ class Files:
             applying.report_git_works(app, "")
         return True
 
+    def pack(self) -> bool:
+        """Run `git gc --auto`. Whether it had anything to do."""
+        from arc.git import packing
+
+        self._app.caller.require_trust("maintain the home's history")
+        # Work that still waits for its commit is in objects that nothing refers to, which gc would prune.
+        if self._dry_run or changesets.in_state(self._app.db, "owed"):
+            return False
+        return packing.pack(self._repo.root)
+
     def uncommitted(self) -> dict[str, bool]:
         """Each path that differs from the last commit, and whether git tracks it."""
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")

@@ -1,4 +1,4 @@
-"""The six checks, and the three fixes that are safe without asking."""
+"""The checks, and the fixes that are safe without asking."""
 
 import re
 from itertools import count
@@ -9,11 +9,13 @@ from arc import Context, Table, keys
 
 DATED_FOLDERS = ("reports", "research")
 WORK_FOLDERS = ("src/", "skills/", "sensors/", "templates/", "memory/", "workflows/")
+SERVICES_LOG = "db/services.log"
 
 
 class Options(Table):
     keep = keys.integer(5, "Dated files that stay in reports/ and in research/.", 1)
     wal_mb = keys.number(10, "A larger write-ahead log is moved into the store.")
+    services_log_mb = keys.number(1, "A larger db/services.log replaces db/services.log.1.")
 
 
 def check(ctx: Context) -> dict[str, Any]:
@@ -28,12 +30,17 @@ def check(ctx: Context) -> dict[str, Any]:
         "staleLock": dead,
         "staleLockAgeMinutes": _lock_age(ctx) if dead else None,
         "walSizeMb": round(ctx.system.log_bytes() / 1e6, 2),
+        "servicesLogMb": round(_services_log_mb(ctx), 2),
         "memoryLines": memory["lines"],
         "memoryTokens": memory["tokens"],
         "archivalNeeded": [folder for folder in DATED_FOLDERS if _surplus(ctx, folder, options.keep)],
     }
     faults = [found[name] for name in ("uncommitted", "untracked", "staleLock", "archivalNeeded")]
-    faults += [found["walSizeMb"] > options.wal_mb, memory["over"]]
+    faults += [
+        found["walSizeMb"] > options.wal_mb,
+        found["servicesLogMb"] > options.services_log_mb,
+        memory["over"],
+    ]
     return {**found, "issueCount": sum(map(bool, faults))}
 
 
@@ -44,13 +51,26 @@ def fix(ctx: Context) -> list[str]:
         done.append("removed the lock of a dispatcher that had died")
     if ctx.system.log_bytes() > options.wal_mb * 1e6 and ctx.system.shrink_log():
         done.append("moved the write-ahead log into the store")
+    if _services_log_mb(ctx) > options.services_log_mb and not ctx.dry_run:
+        # Cron and launchd open it anew for each tick, and one that is under way writes on in the moved file.
+        (ctx.home / SERVICES_LOG).replace(ctx.home / f"{SERVICES_LOG}.1")
+        done.append(f"moved {SERVICES_LOG} to {SERVICES_LOG}.1")
     for folder in DATED_FOLDERS:
         if (surplus := _surplus(ctx, folder, options.keep)) and not ctx.files.busy:
             _archive(ctx, folder, surplus)
             done.append(f"moved {len(surplus)} files to {folder}/archive")
     if owed := ctx.memory.get("uncommitted_moves"):
         _commit_moves(ctx, owed)
+    if ctx.files.pack():
+        done.append("packed git's objects")
     return done
+
+
+def _services_log_mb(ctx: Context) -> float:
+    try:
+        return (ctx.home / SERVICES_LOG).stat().st_size / 1e6
+    except FileNotFoundError:
+        return 0
 
 
 def _lock_age(ctx: Context) -> int | None:

@@ -24,5 +24,5 @@ def check(ctx: Context) -> None:
 @cli.command()
 @click.pass_obj
 def fix(ctx: Context) -> None:
-    """Remove a dead lock, shrink the log and archive old reports. Nobody's edits are committed."""
+    """Remove a dead lock, shrink the logs, archive old reports and pack git. Commits nobody's edits."""
     print(json.dumps({"fixed": chores.fix(ctx), "remaining": chores.check(ctx)}, indent=2))

@@ -116,6 +116,24 @@ def test_housekeeping_keeps_a_live_lock_and_shrinks_the_log(home):
         assert done["remaining"]["walSizeMb"] < 1 and (home.root / "db/dispatch-lock.json").exists()
 
 
+def test_housekeeping_packs_git_when_git_wants_it_and_keeps_two_service_logs(home):
+    for number in range(2):
+        home.git("commit", "--allow-empty", "-m", number)
+        home.git("repack")
+    home.write("db/services.log.1", "Oldest")
+    home.write("db/services.log", "x" * 1_100_000)
+    turn_on(home, "housekeeping")
+    home.arc("sensors", "run", "housekeeping", "--dry-run")
+    assert home.read("db/services.log.1") == "Oldest"
+    sense(home, "2027-03-01T08:00:00Z")
+    assert [path.stat().st_size for path in home.root.glob("db/services.log*")] == [1_100_000]
+    assert "packs: 2" in home.git("count-objects", "-v")
+    home.git("config", "gc.autoPackLimit", 1)
+    home.write("db/services.log", "Newest")
+    assert skill_json(home, "housekeeping", "fix")["fixed"] == ["packed git's objects"]
+    assert "packs: 1" in home.git("count-objects", "-v") and home.read("db/services.log") == "Newest"
+
+
 def test_one_long_line_is_consolidated_and_a_vain_attempt_is_not_repeated(home):
     turn_on(home, "manage-skills")
     home.write("memory/MEMORY.md", "word " * 40_000)
