@@ -77,6 +77,8 @@ def _run(job: Job) -> dict[str, Any]:
     _report(job, json.dumps({**loaded, "is_timetable": definition.is_timetable}, default=_jsonable))
     ctx, mode = Context.of(job), job.details["mode"]
     record, now = SensorRecord(*job.details["record"]), clock.from_stamp(job.details["now"])
+    if definition.needs and (definition.enabled or mode == "force"):
+        definition.needs(ctx)
     due = mode == "gate" and definition.enabled and gate.fires(definition.schedule, record, now, ctx.zone)
     if not (due or mode == "force"):
         return {}

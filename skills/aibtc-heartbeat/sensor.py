@@ -9,13 +9,16 @@ class Options(Table):
     address = keys.string("", "The wallet's Bitcoin address, as registered with AIBTC.")
 
 
-@sensor(every="5m")
-def check(ctx: Context) -> Iterator[NewTask]:
-    if not (address := ctx.options(Options).address):
+def _needs(ctx: Context) -> None:
+    if not ctx.options(Options).address:
         raise NotConfigured(
             'needs address = "bc1q..." under [skills.aibtc-heartbeat] in arc.toml, and the wallet set up'
         )
-    wallet = ctx.skill("wallet")
+
+
+@sensor(every="5m", needs=_needs)
+def check(ctx: Context) -> Iterator[NewTask]:
+    address, wallet = ctx.options(Options).address, ctx.skill("wallet")
     account = wallet.open_account()
     if address != account.btc_address:
         raise UsageError(

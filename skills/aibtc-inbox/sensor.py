@@ -12,12 +12,14 @@ MESSAGES_PER_TASK = 50
 EARLIER_SHOWN = 5
 
 
-@sensor(every="5m")
-def check(ctx: Context) -> Iterator[NewTask]:
-    given = options(ctx)
-    if not given.address:
+def _needs(ctx: Context) -> None:
+    if not options(ctx).address:
         raise NotConfigured('needs address = "bc1q..." under [skills.aibtc-inbox] in arc.toml')
-    wallet = ctx.skill("wallet")
+
+
+@sensor(every="5m", needs=_needs)
+def check(ctx: Context) -> Iterator[NewTask]:
+    given, wallet = options(ctx), ctx.skill("wallet")
     threads = defaultdict(list)
     for message in wallet.unseen(given.address, ctx.state):
         threads[message.sender].append(message)

@@ -12,7 +12,7 @@ from .github import GitHub, Item
 RUN_SECONDS = 20
 
 
-@sensor(every="15m")
+@sensor(every="15m", needs=watched)
 def check(ctx: Context) -> Iterator[NewTask]:
     repos, deadline = watched(ctx), time.monotonic() + RUN_SECONDS
     known = ctx.state["repos"] = {repo: ctx.state.get("repos", {}).get(repo, {}) for repo in repos}

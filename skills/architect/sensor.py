@@ -16,7 +16,12 @@ class Options(Table):
 
 @sensor(every="360m", enabled=False)
 def check(ctx: Context) -> NewTask | None:
-    options, page, file = ctx.options(Options), drawing.page(ctx), ctx.home / drawing.DIAGRAM
+    # On its first run the store is behind on what has just been switched on, this sensor included.
+    options, page, file = (
+        ctx.options(Options),
+        drawing.page(ctx, inspect=not ctx.state),
+        ctx.home / drawing.DIAGRAM,
+    )
     if not (ctx.files.busy or (file.is_file() and file.read_bytes() == page.encode())):
         drawing.save(ctx, page)
     digest = hashlib.sha256(page.encode()).hexdigest()

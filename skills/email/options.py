@@ -36,7 +36,10 @@ class Options(Table):
 def options(ctx: Context) -> Options:
     given = ctx.options(Options)
     if not (given.address and (given.api_base_url or given.imap_host or given.smtp_host)):
-        raise _lacking("address, and imap_host and smtp_host (or api_base_url),")
+        raise NotConfigured(
+            "set address, imap_host and smtp_host (or address and api_base_url) under [skills.email] in arc.toml, "
+            "and a password: arc creds set --service email --key password"
+        )
     if given.api_base_url and (given.imap_host or given.smtp_host):
         raise UsageError("[skills.email] has api_base_url and also imap_host or smtp_host; keep one way.")
     if not is_address(given.address):

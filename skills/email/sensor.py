@@ -13,7 +13,7 @@ MESSAGES_PER_TASK = 20
 PREVIEW = 1500
 
 
-@sensor(every="1m")
+@sensor(every="1m", needs=options)
 def check(ctx: Context) -> Iterator[NewTask]:
     given, threads = options(ctx), defaultdict(list)
     for mail in mailbox(ctx, given).poll(ctx.state, ctx.now - timedelta(seconds=given.backlog), ctx.now):

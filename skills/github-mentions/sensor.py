@@ -23,14 +23,17 @@ class Options(Table):
     mark_read = keys.flag(True, "Mark a notification read once its task is stored.")
 
 
-@sensor(every="5m")
-def check(ctx: Context) -> Iterator[NewTask]:
-    given, state, deadline = ctx.options(Options), ctx.state, time.monotonic() + RUN_SECONDS
-    if not given.repos:
+def _needs(ctx: Context) -> None:
+    if not ctx.options(Options).repos:
         raise NotConfigured(
             'set repos = ["owner/*"] under [skills.github-mentions] in arc.toml, '
             "and a classic token: arc creds set --service github --key token"
         )
+
+
+@sensor(every="5m", needs=_needs)
+def check(ctx: Context) -> Iterator[NewTask]:
+    given, state, deadline = ctx.options(Options), ctx.state, time.monotonic() + RUN_SECONDS
     with ctx.skill("aibtc-maintenance").connect() as github:
         if 0 <= ctx.now.timestamp() - state.get("polled", 0) < state.get("interval", 0):
             return

@@ -33,10 +33,14 @@ class Postponed(ArcError):
         self.retry_after = retry_after
 
 
-@sensor(every="1m")
+def _needs(ctx: Context) -> None:
+    ctx.options(Options)
+    ctx.skill("email").options()
+
+
+@sensor(every="1m", needs=_needs)
 def check(ctx: Context) -> None:
     options, reports = ctx.options(Options), ctx.skill("status-report")
-    ctx.skill("email").options()  # Raises NotConfigured now, not first when there is a report to send.
     reports.settle()
     for report in reports.reports():
         if _is_ready(ctx, options, report):

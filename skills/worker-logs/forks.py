@@ -22,13 +22,18 @@ class Fork(NamedTuple):
         return self.behind > 0 and self.sync_pr is None
 
 
-def survey(ctx: Context, only: str | None = None) -> list[Fork]:
+def configured(ctx: Context) -> Options:
     given = ctx.options(Options)
     if not (given.upstream and given.forks):
         raise NotConfigured(
             "set upstream and forks under [skills.worker-logs] in arc.toml, "
             "and a token: arc creds set --service github --key token"
         )
+    return given
+
+
+def survey(ctx: Context, only: str | None = None) -> list[Fork]:
+    given = configured(ctx)
     repos = [repo for repo in given.forks if only is None or repo.lower() == only.lower()]
     if not repos:
         raise ArcError(f"That is not one of the forks under [skills.worker-logs]: {', '.join(given.forks)}.")

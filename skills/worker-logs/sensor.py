@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from arc import Context, NewTask, sensor
 
-from .forks import survey
+from .forks import configured, survey
 
 
-@sensor(every="2h")
+@sensor(every="2h", needs=configured)
 def check(ctx: Context) -> Iterator[NewTask]:
     for fork in survey(ctx):
         if fork.needs_sync:

@@ -162,7 +162,7 @@ def test_an_idle_day_with_the_defaults_costs_nothing(home):
     server, alerts = home.model(), home.listen()
     home.configure(sensors={"disabled": []})
     home.git("commit", "-am", "Settings")
-    head = home.git("rev-parse", "HEAD")
+    head, new = home.git("rev-parse", "HEAD"), {each["name"]: each for each in home.json("sensors", "list")}
     for hour in range(25):
         home.arc("tick", now=f"2027-03-{1 + hour // 24:02}T{hour % 24:02}:00:00Z")
     sense(home, "2027-03-02T01:00:00Z")
@@ -171,4 +171,8 @@ def test_an_idle_day_with_the_defaults_costs_nothing(home):
     states = {Path(each["path"]).parent.name: each["state"] for each in home.json("sensors", "list")}
     on = "failure-triage health heartbeat housekeeping manage-skills overnight-brief status-report"
     assert [name for name, state in states.items() if state == "on"] == on.split()
-    assert states["architect"] == states["ceo-review"] == "disabled"
+    assert states.pop("architect") == states.pop("ceo-review") == "disabled"
+    # Before the first tick the list says the same, and what to set.
+    assert {name: new[name]["state"] for name in states} == states
+    for name in set(states) - set(on.split()):
+        assert states[name] == "not configured" and f"[skills.{name}]" in new[name]["last_error"]
