@@ -55,6 +55,12 @@ class System:
             return self._app.home.root / "skills" / name / "SKILL.md"
         return skills.new_skill(self._app.home, name, description)
 
+    def balances(self) -> list[dict[str, Any]]:
+        """As `arc ledger balance --json`."""
+        from arc.governance.ledger import balances
+
+        return balances(self._app)
+
     def diagrams(self) -> dict[str, str]:
         """The state machines that this home runs, by name, as Mermaid text."""
         from arc.hosting.machines import diagrams

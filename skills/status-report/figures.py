@@ -52,6 +52,9 @@ def sections(ctx: Context, since: datetime, until: datetime) -> Sections:
         ],
         "Git": _or_why(_commits(ctx, since, until)),
         "Owner's GitHub activity": _or_why(_pushes(ctx, since, until)),
+        "Balances": _some(
+            [f"{b['account']}: {b['balance']:,} {b['currency']}" for b in ctx.system.balances()]
+        ),
         "Research": _some(_research(ctx, since, until)),
     }
     return {title: [text.one_line(line, 600) for line in lines] for title, lines in found.items() if lines}

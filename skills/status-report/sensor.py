@@ -18,7 +18,8 @@ def check(ctx: Context) -> list[NewTask]:
     if (ctx.forced or not is_new) and not api.is_quiet(ctx):
         earlier = api.reports(ctx, KIND)
         since = earlier[-1].made_at if earlier else datetime.fromisoformat(first)
-        title, source = f"Watch report — {now:%Y-%m-%dT%H:%MZ}", f"sensor:{ctx.name}:{now:%Y-%m-%dT%H:%M:%SZ}"
+        local = now.astimezone(ctx.zone).isoformat(timespec="minutes").replace("+00:00", "Z")
+        title, source = f"Watch report — {local}", f"sensor:{ctx.name}:{now:%Y-%m-%dT%H:%M:%SZ}"
         api.publish(ctx, KIND, title, since, source)
     api.settle(ctx)
     return api.observation_tasks(ctx, KIND, ctx.name, 6)

@@ -75,6 +75,6 @@ def events(
 def report(ctx: Context) -> None:
     """Write a report on the forks and deployments into reports/."""
     path, errors = reports.write(ctx)
-    click.echo(json.dumps({"file": str(path.relative_to(ctx.home)), "errors": errors}))
+    click.echo(json.dumps({"file": path, "errors": errors}))
     if errors:
         raise ArcError(f"The report is incomplete. {errors[0]}")

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import UTC
 from functools import partial
-from pathlib import Path
 
 from arc import ArcError, Context, text
 
@@ -17,7 +16,7 @@ DAYS = 7
 SUFFIX = "_worker_logs.md"
 
 
-def write(ctx: Context) -> tuple[Path, list[str]]:
+def write(ctx: Context) -> tuple[str, list[str]]:
     """The file, and the errors that it mentions."""
     given, errors = ctx.options(Options), []
     sections: dict[str, Callable[[], list[str]]] = {}
@@ -38,12 +37,13 @@ def write(ctx: Context) -> tuple[Path, list[str]]:
             lines = [f"Could not be read: {error}"]
         # As an indented block of single lines, in which a log's text is never markup.
         parts += [f"## {title}", "\n".join(f"    {text.one_line(line, 300)}" for line in lines)]
-    path = ctx.home / "reports" / f"{ctx.now.astimezone(UTC):%Y-%m-%dT%H-%M-%SZ}{SUFFIX}"
-    path.parent.mkdir(exist_ok=True)
-    text.write_atomically(path, ("\n\n".join(parts) + "\n").encode())
-    for old in sorted(path.parent.glob(f"*{SUFFIX}"))[:-KEPT]:
-        (path.parent / "archive").mkdir(exist_ok=True)
-        old.replace(path.parent / "archive" / old.name)
+    path = f"reports/{ctx.now.astimezone(UTC):%Y-%m-%dT%H-%M-%SZ}{SUFFIX}"
+    ctx.files.write(path, "\n\n".join(parts) + "\n")
+    changed = [path]
+    for old in sorted((ctx.home / "reports").glob(f"*{SUFFIX}"))[:-KEPT]:
+        changed += [f"reports/{old.name}", f"reports/archive/{old.name}"]
+        ctx.files.move(*changed[-2:])
+    ctx.files.commit(changed, "Add report: Worker logs")
     return path, errors
 
 

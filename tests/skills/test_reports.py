@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.bundled import finish, sense, skill, skill_call, subjects, tool_results, turn_on
-from tests.support.homes import arc_call, close_call, write_call
+from tests.support.homes import arc_call, write_call
 from tests.support.model_server import say
 from tests.support.web_server import Raw, Reply, WebServer
 
@@ -39,8 +39,8 @@ def test_the_chain_runs_once_and_does_not_feed_itself(home, post):
     review = ("submit", "--assessment", "On <b>course</b>", "--focus", "Ship", "--horizon", "Shipped")
     server = home.model(
         [
-            *(close_call(summary="Wrote it"), say("Bye")),
-            *(close_call(summary="A calm watch"), say("Bye")),
+            say("Wrote it"),
+            say("A calm watch"),
             skill_call("ceo-review", "prioritise", "--id", 1, "--priority", 2, "--reason", "Urgent"),
             skill_call("ceo-review", "cancel", "--id", 2, "--reason", "Stale"),
             *(skill_call("ceo-review", "add", "--subject", f"New {n}") for n in (1, 2)),
@@ -52,19 +52,27 @@ def test_the_chain_runs_once_and_does_not_feed_itself(home, post):
     start(home, *CHAIN)
     for subject in ("Later", "Never"):
         home.add(subject, "--at", "30d")
+    home.arc("ledger", "mint", 1500, "sBTC-mainnet")
     home.arc("run", "Write <script>", now="2027-03-01T09:00:00Z")
     home.arc("tick", now="2027-03-01T12:00:00Z")
     assert post.requests == []
     home.arc("tick", now="2027-03-01T13:00:00Z")
     for moment in ("01T13:05", "01T16:00", "01T17:00", "02T08:00", "02T12:00"):
         home.arc("tick", now=f"2027-03-{moment}:00Z")
-    made = ["Watch report — 2027-03-01T12:00Z", "CEO review — 2027-03-01T13:00", "New 1", "New 2", "New 3"]
+    made = [
+        "Watch report — 2027-03-01T13:00+01:00",
+        "CEO review — 2027-03-01T13:00",
+        "New 1",
+        "New 2",
+        "New 3",
+    ]
     assert subjects(home)[3:] == made
     assert (home.task(1)["priority"], home.task(2)["status"]) == (2, "cancelled")
     (report,), (mail,) = reports(home), [request.json() for request in post.requests]
     for line in (
         "Tasks: 1 completed",
-        "Runs: 1, with 240 tokens",
+        "Runs: 1, with 120 tokens",
+        "1,500 sBTC-mainnet",
         "A calm watch",
         "#2: cancelled. Stale",
         "#8 New 3",

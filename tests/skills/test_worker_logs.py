@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.github_server import FORK, UPSTREAM, GitHubServer
-from tests.support.logs_server import LogsServer
+from tests.support.logs_server import KEY, LogsServer
 from tests.support.skill_runs import START, command, later, sense
 
 NAME = "worker-logs"
@@ -59,12 +59,13 @@ def test_events_are_real_log_entries_from_listed_deployments_only(home, logs):
 
 
 def test_the_report_keeps_five_and_names_what_it_could_not_read(home, logs):
-    logs.log(message="Boom\n# Heading"), logs.log(message="Boom\n# Heading")
+    logs.log(message="Boom\n# Heading"), logs.log(message="Boom\n# Heading"), logs.log(message=f"Bad {KEY}")
     logs.checks = [{"url": "u", "status": status, "checked_at": logs.stamp()} for status in (200, 503, 0)]
     for day in range(1, 5):
         home.write(f"reports/2026-01-0{day}T00-00-00Z_worker_logs.md", "old")
-    report = home.read(command(home, NAME, "report")["file"])
-    for words in (f"{FORK}: 0 behind", "2 error", "2 of the last 3 checks failed", "    2 x Boom # Heading"):
+    report = home.git("show", f"HEAD:{command(home, NAME, 'report')['file']}")
+    assert "1 x Bad " in report and KEY not in report
+    for words in (f"{FORK}: 0 behind", "3 error", "2 of the last 3 checks failed", "    2 x Boom # Heading"):
         assert words in report
     later(home)
     logs.fault = lambda request: {"ok": True, "data": {"service": "worker-logs"}}
