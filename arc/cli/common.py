@@ -25,6 +25,12 @@ def _remember_home(ctx: click.Context, _: click.Parameter, value: str | None) ->
     ctx.meta["home"] = value
 
 
+def _folders(_ctx: click.Context, _: click.Parameter, begun: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    return [CompletionItem(begun, "dir")]
+
+
 def home_option(function: F, hidden: bool = False) -> F:
     text = "The agent's folder. Default: ARC_HOME, else the nearest folder upward with an arc.toml."
     options: dict[str, Any] = {
@@ -32,6 +38,7 @@ def home_option(function: F, hidden: bool = False) -> F:
         "expose_value": False,
         "callback": _remember_home,
         "hidden": hidden,
+        "shell_complete": _folders,
     }
     return click.option("--home", help=text, **options)(function)
 
@@ -143,6 +150,12 @@ class DefaultGroup(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_option = bool(args) and args[0].startswith("-") and args[0] not in ctx.help_option_names
-        if (is_option or not args) and not ctx.resilient_parsing:
+        if is_option or not (args or ctx.resilient_parsing):
             args = [self.default, *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        if incomplete.startswith("-"):
+            default = self.commands[self.default]
+            return default.shell_complete(click.Context(default, ctx), incomplete)
+        return super().shell_complete(ctx, incomplete)

@@ -49,12 +49,12 @@ class Live:
         elif record["type"] == "pulse":
             self._show_note(one_line(record["note"], 300), width)
         elif width and (line := describe(record, max(width - 2, 20))):
-            say(f"  {line}", colour="dim" if record["type"] == "tool_result" else None)
+            say(output.fit(f"  {line}", width), colour="dim" if record["type"] == "tool_result" else None)
 
     def _show_note(self, note: str, width: int | None) -> None:
         bar = note.partition("[")[2].partition("]")[0] if "%" in note else None
         if bar and width:
-            click.echo(f"  {note}"[: width - 1], nl=False)
+            click.echo(output.fit(f"  {note}", width - 1), nl=False)
             sys.stdout.flush()
             self._redrawing = True
         elif (bar or note) != self._last_note:

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import click
@@ -19,7 +20,7 @@ _NARROWEST_LAST_COLUMN = 20
 
 def say(text: str = "", *, err: bool = False, colour: str | None = None) -> None:
     text = printable(text)
-    if colour and not os.environ.get("NO_COLOR"):
+    if colour and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         text = click.style(text, dim=True) if colour == "dim" else click.style(text, fg=colour)
     click.echo(text, err=err)
 
@@ -60,23 +61,38 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], empty: str) -
         widest = len(widths) - 1 if widths[-1] > _NARROWEST_LAST_COLUMN else widths.index(max(widths))
         widths[widest] -= 1
     for index, row in enumerate(cells):
-        say("  ".join(map(_fitted, row, widths)).rstrip(), colour=None if index else "dim")
+        line = "  ".join(map(_padded, row, widths)).rstrip()
+        say(fit(line, room) if room else line, colour=None if index else "dim")
 
 
 def _columns(text: str) -> int:
     if text.isascii():
         return len(text)
-    from unicodedata import combining, east_asian_width
-
-    return sum(0 if combining(each) else 2 if east_asian_width(each) in "WF" else 1 for each in text)
+    return sum(map(_cells, text))
 
 
-def _fitted(text: str, room: int) -> str:
-    if _columns(text) > room:
-        text = text[: room - 1]
-        while _columns(text) >= room:
-            text = text[:-1]
-        text += "…"
+def _cells(character: str) -> int:
+    from unicodedata import category, east_asian_width
+
+    # This selector makes the narrow symbol before it a wide emoji; a soft hyphen is drawn.
+    if character in "\ufe0f\xad":
+        return 1
+    # Marks, joiners, and the vowels and endings of a Korean syllable that is spelled in parts.
+    if category(character) in ("Mn", "Me", "Cf") or "\u1160" <= character <= "\u11ff":
+        return 0
+    return 2 if east_asian_width(character) in "WF" else 1
+
+
+def fit(text: str, room: int) -> str:
+    """`text` cut to at most `room` columns of a terminal."""
+    if _columns(text) <= room:
+        return text
+    kept = sum(used < room for used in accumulate(map(_cells, text)))
+    return text[:kept] + "…"
+
+
+def _padded(text: str, room: int) -> str:
+    text = fit(text, room)
     return text + " " * (room - _columns(text))
 
 

@@ -7,11 +7,27 @@ from importlib import import_module
 
 import click
 
-from arc.caller import CYCLE_VARIABLE
+from arc.caller import AGENT_VARIABLE, CYCLE_VARIABLE
 from arc.cli import commands
 from arc.cli.common import home_option
 from arc.errors import ArcError, DeniedError
 from arc.text import printable
+
+# How `arc --help` sorts the commands. One that is not named here comes last.
+_SECTIONS = {
+    "Work": "run tasks sensors skills workflows actors",
+    "See": "status dashboard why log costs search prompt simulate",
+    "Decide": "pause resume undo changes outbox agents grants ledger",
+    "Keep it running": "services tick serve worker doctor backup restore",
+    "Set up": "init import creds notify mcp store completion",
+}
+
+
+def _summarise(command: click.Command) -> None:
+    """Lists show a command's whole first sentence, where click would cut it off."""
+    command.short_help = command.get_short_help_str(200)
+    for each in getattr(command, "commands", {}).values():
+        _summarise(each)
 
 
 class Root(click.Group):
@@ -27,7 +43,21 @@ class Root(click.Group):
         # A command that is a Python keyword has an underscore after its file's name.
         module = import_module(f"{commands.__name__}.{cmd_name}{'_' if cmd_name == 'import' else ''}")
         command: click.Command = module.command
+        _summarise(command)
+        if ctx.resilient_parsing:
+            from arc.cli import completing
+
+            completing.attach(command, cmd_name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        left = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        longest = max(map(len, left))
+        for title, names in {**_SECTIONS, "More": " ".join(left)}.items():
+            found = [(name, command) for name in names.split() if (command := left.pop(name, None))]
+            if found:
+                with formatter.section(title):
+                    formatter.write_dl([(name.ljust(longest), each.short_help or "") for name, each in found])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -38,11 +68,17 @@ class Root(click.Group):
 
             ctx.fail(f"No such command {args[0]!r}.{suggestion(args[0], known)}")
         name, command, rest = super().resolve_command(ctx, args)
+        if ctx.resilient_parsing:
+            return name, command, rest
         module = sys.modules.get(f"{commands.__name__}.{name}")
         if CYCLE_VARIABLE in os.environ and not getattr(module, "FOR_RUNS", False):
             raise DeniedError(
                 f"Only the owner may use `arc {name}`. If your task needs it, close it as blocked and ask."
             )
+        if AGENT_VARIABLE in os.environ:
+            from arc.governance import access
+
+            access.require_group(name or "", os.environ[AGENT_VARIABLE])
         return name, command, rest
 
 

@@ -24,7 +24,7 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=50, metavar="N")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, metavar="N", help="Default: 50.")
 @json_option
 @with_app
 def list_actors(app: App, limit: int, as_json: bool) -> None:
@@ -105,7 +105,7 @@ def send(app: App, path: str, event: str, data: str, as_json: bool) -> None:
 
 @command.command()
 @click.argument("name")
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why; it is kept in the journal.")
 @json_option
 @with_app
 def stop(app: App, name: str, reason: str, as_json: bool) -> None:

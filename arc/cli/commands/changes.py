@@ -92,7 +92,7 @@ def approve(app: App, task_id: int, as_json: bool) -> None:
 
 @command.command()
 @task_argument
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why; it is kept in the journal.")
 @json_option
 @with_app
 def reject(app: App, task_id: int, reason: str, as_json: bool) -> None:

@@ -11,7 +11,7 @@ FOR_RUNS = True
 
 
 @click.command("costs")
-@click.option("--by", type=click.Choice(GROUPINGS, case_sensitive=False), default="day", show_default=True)
+@click.option("--by", type=click.Choice(GROUPINGS, case_sensitive=False), default="day", help="Default: day.")
 @click.option(
     "--days", type=click.IntRange(1, MAX_DAYS), default=30, metavar="N", help="Today counts. Default: 30."
 )

@@ -17,7 +17,7 @@ MAX_VALUE = 1_000_000
 
 def _named(function: Callable[..., Any]) -> Callable[..., Any]:
     service = click.option("--service", required=True, help="Usually the name of the skill that uses it.")
-    return service(click.option("--key", required=True)(function))
+    return service(click.option("--key", required=True, help="Which of the service's secrets.")(function))
 
 
 def _missing(service: str, key: str) -> NotFoundError:

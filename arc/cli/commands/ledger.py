@@ -136,7 +136,7 @@ def balance(app: App, account: str | None, as_json: bool) -> None:
 
 @command.command("list")
 @click.option("--state", help="Only those in this state, like pending_witness.")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=20, metavar="N")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="Default: 20.")
 @_common
 def list_transactions(app: App, state: str | None, limit: int, as_json: bool) -> None:
     """List transactions, newest first.

@@ -23,7 +23,7 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=20, metavar="N")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="Default: 20.")
 @json_option
 @with_app
 def list_effects(app: App, limit: int, as_json: bool) -> None:
@@ -68,7 +68,7 @@ def resolve(app: App, key: str, sent: bool | None, as_json: bool) -> None:
 
 
 @command.command()
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why; it is kept in the journal.")
 @json_option
 @with_app
 def stop(app: App, reason: str, as_json: bool) -> None:

@@ -9,7 +9,7 @@ from arc.cli.output import report
 
 
 @click.command("pause")
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why; it is kept in the journal.")
 @json_option
 @with_app
 def command(app: App, reason: str, as_json: bool) -> None:

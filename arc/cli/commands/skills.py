@@ -52,7 +52,7 @@ def list_skills(app: App, as_json: bool) -> None:
 
 @command.command()
 @click.argument("bare", metavar="[NAME]", required=False)
-@click.option("--name", metavar="NAME")
+@click.option("--name", metavar="NAME", help="The skill, instead of the bare NAME.")
 @click.option("--agent", is_flag=True, help="Show AGENT.md, the briefing for detailed work.")
 @json_option
 @with_app
@@ -72,7 +72,7 @@ def show(app: App, bare: str | None, name: str | None, agent: bool, as_json: boo
 
 
 @command.command(context_settings={"allow_interspersed_args": False, "ignore_unknown_options": True})
-@click.option("--name", metavar="NAME")
+@click.option("--name", metavar="NAME", help="The skill, instead of the bare NAME.")
 @click.argument("arguments", metavar="-- ARGS", nargs=-1, type=click.UNPROCESSED)
 @with_app
 def run(app: App, name: str | None, arguments: tuple[str, ...]) -> int:
@@ -92,7 +92,7 @@ def run(app: App, name: str | None, arguments: tuple[str, ...]) -> int:
 
 @command.command()
 @click.argument("bare", metavar="[NAME]", required=False)
-@click.option("--name", metavar="NAME")
+@click.option("--name", metavar="NAME", help="The skill, instead of the bare NAME.")
 @click.option("--description", default="", help="What it does, and when to use it.")
 @json_option
 @with_app
@@ -115,7 +115,7 @@ def new(app: App, bare: str | None, name: str | None, description: str, as_json:
 
 @command.command()
 @click.argument("bare", metavar="[NAME]", required=False)
-@click.option("--name", metavar="NAME")
+@click.option("--name", metavar="NAME", help="The skill, instead of the bare NAME.")
 @json_option
 @with_app
 def check(app: App, bare: str | None, name: str | None, as_json: bool) -> int:

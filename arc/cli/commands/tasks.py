@@ -177,7 +177,7 @@ def update(app: App, task_id: int, as_json: bool, **flags: Any) -> None:
 
 @command.command()
 @task_argument
-@click.option("--status", required=True, metavar="completed|failed|blocked")
+@click.option("--status", required=True, metavar="completed|failed|blocked", help="How it ended.")
 @click.option("--summary", required=True, help="What was done; for blocked, the question.")
 @json_option
 @as_agent
@@ -214,7 +214,7 @@ def retry(app: App, task_id: int, as_json: bool) -> None:
 
 @command.command()
 @task_argument
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why; it is kept in the journal.")
 @json_option
 @with_app
 def cancel(app: App, task_id: int, reason: str, as_json: bool) -> None:
@@ -229,8 +229,8 @@ def cancel(app: App, task_id: int, reason: str, as_json: bool) -> None:
 
 @command.command()
 @task_argument
-@click.option("--at", required=True, metavar="TIME|DURATION")
-@click.option("--reason", default="")
+@click.option("--at", required=True, metavar="TIME|DURATION", help="When it may start again.")
+@click.option("--reason", default="", help="Why; it is kept in the journal.")
 @json_option
 @with_app
 def defer(app: App, task_id: int, at: str, reason: str, as_json: bool) -> None:
