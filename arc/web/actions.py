@@ -119,6 +119,7 @@ ACTIONS: dict[str, Callable[[App, Given], Json]] = {
     "changes/{id}/reject": reject_changes,
     "workflow/send": machines.send,
     "workflow/resume": machines.resume,
+    "workflow/cancel": machines.cancel,
     "outbox/resolve": resolve,
     "pause": pause,
     "resume": resume,

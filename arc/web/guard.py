@@ -1,5 +1,7 @@
 """Who may ask: the Host, the Origin and the token. And what a browser may do with the answer."""
 
+import base64
+import hashlib
 import hmac
 import ipaddress
 from collections.abc import Iterable
@@ -12,8 +14,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arc.web.site import Site, reply
 
+# The sign-in page can't load the style sheet, which is behind the token.
+_STYLE = (
+    "body{max-width:26em;margin:15vh auto;padding:0 1em;font:15px/1.5 system-ui,sans-serif}"
+    "input,button{padding:.4em .7em;font:inherit}"
+)
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    f"default-src 'none'; script-src 'self'; style-src 'self' 'sha256-{_STYLE_HASH}'; "
+    "img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
@@ -27,12 +36,13 @@ HEADERS = {
 }
 COOKIE_SECONDS = 400 * 86400
 
-SIGN_IN = """<!doctype html>
+SIGN_IN = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark"><title>Arc</title>
+<meta name="color-scheme" content="light dark"><title>Arc</title><style>{_STYLE}</style>
 <h1>Arc</h1>
 <p>Open the link that <code>arc dashboard status</code> prints, or enter the token.</p>
-<form action="/"><label>Token <input name="token" type="password" required autofocus></label>
+<form action="/"><label>Token
+<input name="token" type="password" autocomplete="current-password" required autofocus></label>
 <button>Open</button></form></html>"""
 
 

@@ -45,6 +45,12 @@ def resume(app: App, given: Given) -> Json:
         return _about(app, workflows.resume(app, text(given, "name"), text(given, "reason")))
 
 
+def cancel(app: App, given: Given) -> Json:
+    with _loading:
+        ended = workflows.cancel(app, text(given, "name"), text(given, "reason"))
+    return {**views.summary(app, ended), "message": "The workflow is cancelled."}
+
+
 def _about(app: App, moved: Actor) -> Json:
     shown = views.summary(app, moved)
     return {**shown, "message": f"Workflow {shown['name']} is in {shown['state']}."}

@@ -41,8 +41,9 @@ def status(app: App, _: Given) -> Json:
 def _health(app: App, now: Json) -> str:
     from arc.dispatch import lock
 
-    # A dispatcher that was killed leaves its task active, so the lock's holder must be alive.
-    if now["active"] and (lock.holder(app.home) or {}).get("task_id"):
+    # A dispatcher that was killed leaves its task active, so the lock's holder must be alive,
+    # unless it may be on another machine.
+    if now["active"] and (app.db.machine or (lock.holder(app.home) or {}).get("task_id")):
         return "working"
     if now["last_tick"] and clock.seconds_since(now["last_tick"]) > at_a_glance.STALE_TICK_SECONDS:
         return "not ticking"
@@ -61,7 +62,10 @@ def overview(app: App, _: Given) -> Json:
         }
         for cycle in cycles.unfinished(app.db)
     ]
-    queue = [task for each in ("active", "claimed", "pending") for task in commands.listing(app, each, 10)]
+    queue = [task for each in ("active", "claimed", "pending") for task in commands.listing(app, each, 50)]
+    now = clock.stamp()
+    # What may start now, in dispatch order; then what starts later, soonest first.
+    queue.sort(key=lambda task: max(task.scheduled_for or "", now))
     shown = {each["task"]["id"] for each in running}
     return {
         "waiting": [item._asdict() for item in waiting[:MAX_ROWS]],

@@ -13,7 +13,6 @@ from starlette.responses import Response
 from arc.app import App
 from arc.errors import UsageError
 from arc.settings import Settings
-from arc.store.database import Database
 from arc.text import storable
 
 T = TypeVar("T")
@@ -34,7 +33,7 @@ class Site:
     def run(self, command: Callable[..., T], *arguments: Any) -> T:
         """Call `command(app, ...)` with a connection of its own, and the settings as they are now."""
         app = self._app.acting_as(self._app.caller)
-        app.settings, app.db = Settings.load(app.home), Database(app.home.store_file)
+        app.settings, app.db = Settings.load(app.home), self._app.db.another()
         with closing(app.db):
             return command(app, *arguments)
 

@@ -1,5 +1,6 @@
 from prometheus_client.parser import text_string_to_metric_families
 
+from arc.web import actions, reads
 from tests.support.homes import close_call
 from tests.web import scenes
 from tests.web.serving import Dashboard, events
@@ -26,18 +27,24 @@ def test_it_reports_what_the_command_line_does(home, web):
     home.write("SOUL.md", "# Ada\n")
     assert web.get("identity")["name"] == "Ada"
     assert "no task #99" in web.get("tasks/99", 404)["error"]
+    home.write("arc.toml", "nonsense = 1")
+    assert "nonsense" in web.get("status", 400)["error"]
+    assert web.ask("GET", "/healthz").status == 503
 
 
-def test_paging_misses_and_repeats_nothing(home, web):
-    ids = [web.post("tasks", subject="A task", priority=1 + number % 3)["id"] for number in range(14)]
-    for task in ids[::2]:
-        web.post(f"tasks/{task}/cancel")
-    home.sql("UPDATE tasks SET completed_at = '2026-01-01T00:00:00.000Z' WHERE status = 'cancelled'")
-    for status, wanted in (("all", ids), ("cancelled", ids[::2]), ("open", ids[1::2])):
-        seen = []
-        while page := web.get(f"tasks?status={status}&limit=3&before={seen[-1] if seen else ''}"):
-            seen += [task["id"] for task in page]
-        assert sorted(seen) == wanted
+def test_paging_misses_and_repeats_nothing(home):
+    with home.app() as app:
+        ids = [actions.add(app, {"subject": "A task", "priority": 1 + n % 3})["id"] for n in range(14)]
+        for task in ids[::2]:
+            actions.cancel(app, {"id": task})
+        home.sql("UPDATE tasks SET completed_at = '2026-01-01T00:00:00.000Z' WHERE status = 'cancelled'")
+        for status, wanted in (("all", ids), ("cancelled", ids[::2]), ("open", ids[1::2])):
+            seen = []
+            while page := reads.task_list(app, {"status": status, "limit": 3, "before": seen and seen[-1]}):
+                seen += [task["id"] for task in page]
+            assert sorted(seen) == wanted
+        later = actions.add(app, {"subject": "Later", "priority": 1, "at": "1h"})["id"]
+        assert reads.overview(app, {})["queue"][-1]["id"] == later
 
 
 def test_all_that_waits_is_listed_once_and_can_be_settled(home, web):
@@ -68,22 +75,20 @@ def test_all_that_waits_is_listed_once_and_can_be_settled(home, web):
     )
 
 
-def test_health(home, web):
+def test_health(home):
     def health():
-        return web.get("status")["health"]
+        with home.app() as app:
+            return reads.status(app, {})["health"]
 
     assert health() == "not started"
     home.add("Later", "--at", "1d")
     assert health() == "not ticking"
     home.arc("tick")
     assert health() == "idle"
-    web.post("pause")
+    home.arc("pause")
     assert health() == "paused"
     home.arc("tick", now="2020-01-01T00:00Z")
     assert health() == "not ticking"
-    home.write("arc.toml", "nonsense = 1")
-    assert "nonsense" in web.get("status", 400)["error"]
-    assert web.ask("GET", "/healthz").status == 503
 
 
 def test_events_follow_a_run_and_go_on_after_a_break(home, web):

@@ -46,7 +46,9 @@ def test_every_page_fits_a_phone_and_keeps_text_as_text(home, page):
     task = home.add(f"{MARKUP}\x1b[31m\u202e{'x' * 300}", "--description", MARKUP, "--parent", question)
     home.write("memory/MEMORY.md", MARKUP)
     for address in [*PAGES, f"tasks/{task}", f"tasks/{question}", "search?q=onerror"]:
-        text = visit(page, address)
+        visit(page, address)
+        page.get_by_text("Still searching").wait_for(state="detached")
+        text = page.inner_text("main")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
         assert page.locator("main script, main img").count() == 0
         assert MARKUP in text or not address.startswith(("overview", "tasks", "memory", "search?"))
@@ -58,6 +60,11 @@ def test_every_page_fits_a_phone_and_keeps_text_as_text(home, page):
 
 def test_the_keyboard_is_enough_and_a_refusal_loses_nothing(home, web, page):
     assert web.token not in page.url
+    page.context.clear_cookies()
+    page.reload()
+    page.get_by_label("Token").fill(web.token)
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".tiles")
     page.reload()
     page.wait_for_selector(".tiles")
     page.keyboard.press("n")
@@ -137,3 +144,15 @@ def test_charts_mark_the_current_states(home, page):
     press(page, "Approve", "dialog")
     page.wait_for_selector(f'.current[data-state="{waiting["state"]}"]', state="detached")
     assert marked() == [home.json("workflows", "show", "dark-theme")["state"]]
+    press(page, "Cancel")
+    press(page, "Cancel workflow", "dialog")
+    page.locator(".badge", has_text="cancelled").wait_for()
+    home.arc("skills", "run", "--name", "influence", "--", "play", "--players", 3, "--models", 1, "--seed", 1)
+    visit(page, "workflows")
+    page.get_by_role("link", name="influence-3p").click()
+    page.get_by_text("Show every state").wait_for()
+    assert marked() == ["introduction.INTRODUCTION"] and not page.locator('[data-state="vote.VOTE"]').count()
+    page.get_by_text("Show every state").click()
+    page.wait_for_selector('[data-state="vote.VOTE"]')
+    page.get_by_role("link", name="player-").first.click()
+    page.wait_for_selector('.current[data-state="asking_model"]')

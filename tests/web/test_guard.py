@@ -32,8 +32,7 @@ def test_all_but_healthz_needs_the_token(home, web):
     assert web.ask("GET", "/healthz", headers=NOBODY).json == {"ok": True}
     assert home.task(task)["status"] == "pending"
 
-
-def test_the_cookie_opens_the_page_and_no_data(web):
+    # The cookie opens the page, and no data.
     assert "Set-Cookie" not in web.ask("GET", "/?token=wrong", headers=NOBODY).headers
     page = web.ask("GET", f"/?token={web.token}", headers=NOBODY)
     cookie = page.headers["Set-Cookie"]

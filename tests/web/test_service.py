@@ -30,7 +30,10 @@ def test_the_skill_starts_one_and_stops_only_that(home, make_home):
     assert (home.root / "db/dashboard-token").stat().st_mode & 0o077 == 0
 
 
-def test_stop_spares_a_process_that_has_the_old_number(home, web):
+def test_a_given_token_is_not_kept_and_stop_spares_a_process_that_has_the_old_number(home):
+    web = Dashboard(home, env={"ARC_DASHBOARD_TOKEN": "the-given-token"})
+    assert web.get("status")["pending"] == 0
+    assert web.token not in web.first_line + home.read("db/dashboard.json")
     note = json.loads(home.read("db/dashboard.json"))
     web.process.kill()
     web.process.wait()
@@ -39,12 +42,6 @@ def test_stop_spares_a_process_that_has_the_old_number(home, web):
             home.write("db/dashboard.json", text)
             assert home.json("dashboard", "stop") == {"stopped": False}
         assert stranger.poll() is None
-
-
-def test_a_given_token_is_neither_printed_nor_stored(home):
-    web = Dashboard(home, env={"ARC_DASHBOARD_TOKEN": "the-given-token"})
-    assert web.get("status")["pending"] == 0
-    assert web.token not in web.first_line + home.read("db/dashboard.json")
 
 
 def test_a_run_never_learns_the_token(home, web):

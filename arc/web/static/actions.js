@@ -139,3 +139,9 @@ export function sendEvent(name, event) {
 }
 
 export const resumeWorkflow = (name) => button({ label: "Resume", path: "workflow/resume", body: { name }, primary: true });
+
+export const cancelWorkflow = (name) =>
+  button({
+    short: "Cancel", label: "Cancel workflow", path: "workflow/cancel", body: { name }, title: `Cancel ${name}?`,
+    text: "Its open task is cancelled too. What it has committed stays.", fields: reason, danger: true,
+  });

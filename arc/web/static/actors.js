@@ -2,7 +2,7 @@
 
 import * as actions from "./actions.js";
 import { get } from "./api.js";
-import { chart } from "./chart.js";
+import { canFold, chart } from "./chart.js";
 import { h } from "./dom.js";
 import * as ui from "./parts.js";
 
@@ -11,8 +11,8 @@ function row({ href, name, kind, status, state, note, at }) {
     "li.task",
     { "data-key": name },
     ui.badge(status),
-    h(".grow", h("a.strong", { href }, name), h("span.soft", ` ${kind}`), note && h(".clip.soft.small", note)),
-    h("span.soft.small.notes", ui.dotted(state, at && ui.when(at))),
+    h(".grow", h("a.strong", { href }, name), !name.startsWith(kind) && h("span.soft", ` ${kind}`), note && h(".clip.soft.small", note)),
+    h("span.soft.small.notes.clip", ui.dotted(state, at && ui.when(at))),
   );
 }
 
@@ -24,7 +24,7 @@ const workflowRow = (each) =>
 
 const actorRow = (each) =>
   row({
-    href: ui.address("actor", { path: each.path }), name: each.path, kind: each.chart, note: each.fault,
+    href: ui.address("actor", { path: each.path }), name: each.path.split("/").at(-1), kind: each.chart, note: each.fault,
     status: each.fault ? "error" : each.status, state: each.states[0], at: each.changed_at,
   });
 
@@ -40,15 +40,20 @@ export async function workflows() {
 function stepRow(entry) {
   return h(
     "li",
-    h(".grow", h("span.strong", entry.action), entry.to_state && h("span.soft", ` → ${entry.to_state}`)),
+    h(".grow", h("span.strong", entry.action.replace(/^done\.invoke\.(.*)/, "$1 done")), entry.to_state && h("span.soft", ` → ${entry.to_state}`)),
     h("span.soft.small", ui.when(entry.timestamp)),
   );
 }
 
-function layout(machine, ...cards) {
-  const drawing = machine.outline ? chart(machine.outline) : ui.empty("Its chart can't be loaded.");
-  const history = ui.list(machine.history.slice(-20).reverse().map(stepRow), "Nothing is recorded.");
-  return h(".columns.even", h(".column", cards, ui.card("Last steps", null, history)), h(".column", ui.card("Chart", null, drawing)));
+function chartCard({ outline }, page, { whole, ...query }) {
+  if (!outline) return ui.card("Chart", null, ui.empty("Its chart can't be loaded."));
+  const href = ui.address(page, whole ? query : { ...query, whole: 1 });
+  return ui.card("Chart", canFold(outline) && h("a", { href }, whole ? "Fold" : "Show every state"), chart(outline, whole));
+}
+
+function layout(machine, drawing, ...cards) {
+  const history = ui.list(machine.history.slice(-12).reverse().map(stepRow), "Nothing is recorded.");
+  return h(".machine", h(".column", cards), drawing, ui.card("Last steps", null, history));
 }
 
 const folded = (title, content, open) => h("details.part", { open }, h("summary", title), content);
@@ -61,9 +66,10 @@ function piece(each) {
   return h("li", text, ui.badge(each.status.replace("in_progress", "active")));
 }
 
-export async function workflow({ name }) {
-  const found = await get("workflow", { name });
+export async function workflow(query) {
+  const found = await get("workflow", { name: query.name });
   const events = found.waiting ? found.events.map((event) => actions.sendEvent(found.name, event)) : [];
+  const isOpen = ["active", "waiting"].includes(found.status);
   const facts = ui.facts({
     Goal: found.goal,
     State: found.state,
@@ -75,11 +81,12 @@ export async function workflow({ name }) {
     h(
       ".heading",
       h(".grow", h("p.marks", h("span.soft", `Workflow of type ${found.type}`), ui.badge(found.status)), h("h1", found.name)),
-      h(".buttons", found.resumable ? actions.resumeWorkflow(found.name) : events),
+      h(".buttons", found.resumable ? actions.resumeWorkflow(found.name) : events, isOpen && actions.cancelWorkflow(found.name)),
     ),
     [found.waiting, found.error].map((text) => text && h("p.warning", ui.message(text))),
     layout(
       found,
+      chartCard(found, "workflow", query),
       ui.card("Now", null, facts),
       found.artifacts.length > 0 && ui.card("Artifacts", null, found.artifacts.map(artifact)),
       found.tasks.length > 0 && ui.card("Its work", null, h("ul.rows", found.tasks.map(piece))),
@@ -87,9 +94,12 @@ export async function workflow({ name }) {
   ];
 }
 
-export async function actor({ path }) {
-  const found = await get("actor", { path });
+export async function actor(query) {
+  const found = await get("actor", { path: query.path });
+  const names = found.path.split("/");
+  const above = names.slice(0, -1).map((name, index) => h("a", { href: ui.address("actor", { path: names.slice(0, index + 1).join("/") }) }, name));
   const facts = ui.facts({
+    "Part of": above.length > 0 && ui.dotted(...above),
     State: found.states.join(", "),
     Takes: found.events?.join(", "),
     "Next timer": found.timers.length > 0 && ui.when(found.timers[0].at),
@@ -97,10 +107,11 @@ export async function actor({ path }) {
     Started: ui.dateAndTime(found.created_at),
   });
   return [
-    h(".heading", h(".grow", h("p.marks", h("span.soft", `Actor of the chart ${found.chart}`), ui.badge(found.status)), h("h1", found.path))),
+    h(".heading", h(".grow", h("p.marks", h("span.soft", `Actor of the chart ${found.chart}`), ui.badge(found.status)), h("h1", names.at(-1)))),
     found.fault && h("p.warning", ui.message(found.fault)),
     layout(
       found,
+      chartCard(found, "actor", query),
       ui.card("Now", null, facts, folded("Context", ui.json(found.context))),
       found.children.length > 0 && ui.card("Children", null, h("ul.rows", found.children.map(actorRow))),
     ),

@@ -5,15 +5,19 @@ import { svg } from "./dom.js";
 
 const [HEAD, LINE, GAP, INSET, LANE, LETTER] = [34, 17, 24, 12, 12, 6.7];
 const LONGEST_LINE = 46;
+const MOST_UNFOLDED = 14;
 
 const shorten = (text) => (text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE - 1)}…` : text);
 const isWithin = (node, outer) => Boolean(node) && (node === outer || isWithin(node.above, outer));
 
-function tree(outline) {
-  const nodes = new Map(outline.states.map((state) => [state.path, { ...state, children: [], lines: [], targets: [] }]));
+/** `folded`: a group that is not current hides its states, and takes over their arrows. */
+function tree(outline, folded) {
+  const nodes = new Map(outline.states.map((state) => [state.path, { ...state, children: [], lines: [], targets: [], hidden: 0 }]));
+  for (const node of nodes.values()) node.above = nodes.get(node.parent);
+  const shown = (node) => (folded && node.above?.above && !node.above.current ? shown(node.above) : node);
   for (const node of nodes.values()) {
-    node.above = nodes.get(node.parent);
-    node.above?.children.push(node);
+    if (shown(node) === node) node.above?.children.push(node);
+    else shown(node).hidden += 1;
   }
   for (const transition of outline.transitions) {
     const targets = transition.targets.map((path) => nodes.get(path));
@@ -21,9 +25,9 @@ function tree(outline) {
     const guards = transition.guards.length ? ` [${transition.guards.join(", ")}]` : "";
     const arrow = targets.length ? ` → ${targets.map((target) => target.name).join(", ")}` : "";
     source.lines.push(`${transition.label || "always"}${guards}${arrow}`);
-    source.targets.push(...targets.filter((target) => !source.targets.includes(target)));
+    shown(source).targets = [...new Set([...shown(source).targets, ...targets.map(shown)])];
   }
-  return [...nodes.values()];
+  return [...nodes.values()].filter((node) => shown(node) === node);
 }
 
 /** Gives the node and all below it a box, and returns where it ends. */
@@ -79,33 +83,36 @@ function box(node) {
   const isLeaf = !node.children.length;
   const isInitial = node.above?.initial === node.path;
   const kind = ["atomic", "compound"].includes(node.kind) ? isInitial && "start" : node.kind;
-  const classes = [node.above ? (isLeaf ? "leaf" : "group") : "root", node.kind, node.current && "current"];
+  const notes = [kind, node.hidden && `${node.hidden} inside`].filter(Boolean).join(", ");
+  const classes = [node.above ? (isLeaf && !node.hidden ? "leaf" : "group") : "root", node.kind, node.current && "current"];
   return svg(
     "g.state",
     { class: classes.filter(Boolean).join(" "), "data-state": node.path },
     svg("title", [node.description, ...node.lines].filter(Boolean).join("\n")),
     svg("rect", { x, y, width, height, rx: 8 }),
     svg("text.name", { x: x + INSET, y: y + 22 }, shorten(node.name)),
-    svg("text.kind", { x: x + width - INSET, y: y + 22 }, node.current && isLeaf ? "● now" : kind),
+    svg("text.kind", { x: x + width - INSET, y: y + 22 }, node.current && isLeaf ? "● now" : notes),
     node.lines.map((line, index) => svg("text.on", { x: x + INSET, y: y + HEAD + 6 + index * LINE }, shorten(line))),
   );
 }
 
-export function chart(outline) {
-  const nodes = tree(outline);
+export const canFold = (outline) => outline.states.length > MOST_UNFOLDED && tree(outline, true).length < outline.states.length;
+
+export function chart(outline, whole) {
+  const nodes = tree(outline, !whole && canFold(outline));
   const root = Object.assign(nodes[0], { name: outline.name });
   const depth = (node) => (node ? 1 + depth(node.above) : 0);
-  const letters = (node) => Math.max(shorten(node.name).length * 1.3 + 10, ...node.lines.map((line) => shorten(line).length));
+  const letters = (node) => Math.max(shorten(node.name).length * 1.3 + (node.hidden ? 16 : 10), ...node.lines.map((line) => shorten(line).length));
   const width = Math.ceil(Math.max(260, ...nodes.map((node) => letters(node) * LETTER + depth(node) * 2 * INSET)));
   const height = place(root, 0, 0, width);
   const { drawn, left, right } = edges(nodes);
-  const whole = width + (left + right) * LANE + 4;
+  const across = width + (left + right) * LANE + 4;
   const current = nodes.filter((node) => node.current && !node.children.length).map((node) => node.path);
   drawn.sort((a, b) => a.from.current - b.from.current);
   return svg(
     "svg.chart",
     {
-      viewBox: `${-left * LANE - 2} 0 ${whole} ${height}`, width: whole, role: "img",
+      viewBox: `${-left * LANE - 2} 0 ${across} ${height}`, width: across, role: "img",
       "aria-label": `The chart ${outline.name}, now in ${current.join(" and ") || "no state"}`,
     },
     nodes.map(box),

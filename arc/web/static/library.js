@@ -20,7 +20,7 @@ function sensorRow(sensor) {
     sensor.held > 0 && `${ui.count(sensor.held)} held back`,
   );
   const overdue = sensor.next_run && ui.secondsSince(sensor.next_run) > 0;
-  const next = overdue ? "due now" : ["next ", ui.when(sensor.next_run, "at the next tick")];
+  const next = overdue || !sensor.next_run ? "due now" : ["next ", ui.when(sensor.next_run)];
   return h(
     "li.sensor",
     { "data-key": sensor.name },
@@ -31,6 +31,11 @@ function sensorRow(sensor) {
   );
 }
 
+function axis({ strip }) {
+  const times = [0, 1, 2, 3].map((quarter) => ui.timeOfDay(strip[(quarter * strip.length) / 4].from));
+  return h("li.sensor.axis", { "aria-hidden": "true" }, h("div"), h("div", [...times, "now"].map((time) => h("span", time))));
+}
+
 function idleSensorRow(sensor) {
   const text = h(".grow", h("span.strong", sensor.name), sensor.last_error && h("p.text.soft.small", ui.message(sensor.last_error)));
   return h("li", text, ui.badge(sensor.state));
@@ -39,19 +44,24 @@ function idleSensorRow(sensor) {
 export async function sensors() {
   const found = await get("sensors");
   const failing = found.filter((sensor) => sensor.state === "failed");
-  const on = [...failing, ...found.filter((sensor) => sensor.state === "on")];
+  // Until a tick has loaded a sensor, nobody knows whether it is configured.
+  const unseen = found.filter((sensor) => sensor.state === "on" && !sensor.schedule);
+  const on = [...failing, ...found.filter((sensor) => sensor.state === "on" && sensor.schedule)];
   const off = found.filter((sensor) => sensor.state === "disabled");
-  const idle = found.filter((sensor) => !on.includes(sensor) && !off.includes(sensor));
+  const idle = found.filter((sensor) => ![...on, ...off, ...unseen].includes(sensor));
+  const names = (title, some) =>
+    some.length > 0 && ui.card(title, null, h("p.marks.pad", some.map((sensor) => ui.badge(sensor.name, "plain"))));
   const key = (kind, text) => h("span.key", h("span", { class: kind }), text);
   return [
     ui.heading("Sensors"),
     ui.card(
       "The last 24 hours",
       [key("quiet", "nothing new"), key("queued", "queued work"), key("failed", "failed")],
-      ui.list(on.map(sensorRow), "No sensor is on. `arc sensors new NAME` starts one."),
+      ui.list([...on.map(sensorRow), ...on.slice(0, 1).map(axis)], "No sensor is running. `arc sensors new NAME` starts one."),
     ),
     idle.length > 0 && ui.card("Not running", null, h("ul.rows", idle.map(idleSensorRow))),
-    off.length > 0 && ui.card("Switched off", null, h("p.marks.pad", off.map((sensor) => ui.badge(sensor.name, "plain")))),
+    names("Waiting for the first tick", unseen),
+    names("Switched off", off),
   ];
 }
 
@@ -61,10 +71,11 @@ export async function skills() {
       "a.card.skill",
       { href: ui.address("skill", { name: skill.folder }) },
       h("h2", skill.folder, " ", skill.reason ? ui.badge("broken") : !skill.bundled && ui.badge("home", "busy")),
-      h("p.soft.small", skill.reason ?? skill.description),
+      h("p.soft.small.clamp", skill.reason ?? skill.description),
     );
   const [found, broken] = await Promise.all([get("skills"), get("skills", { broken: 1 })]);
-  return [ui.heading("Skills"), h(".grid", [...broken, ...found].map(tile))];
+  const ownFirst = found.sort((a, b) => a.bundled - b.bundled);
+  return [ui.heading("Skills"), h(".grid", [...broken, ...ownFirst].map(tile))];
 }
 
 export async function skill({ name }) {
@@ -113,19 +124,29 @@ function hit(found) {
 let results;
 addEventListener("hashchange", () => (results = null));
 
+const PATIENCE_MS = 1500;
+const SLOW = "Still searching. A long history has to be indexed once, which can take a minute or two.";
+
+/** The hits, or null while they take long. */
+function hits(q) {
+  results ??= get("search", { q }).finally(() => dispatchEvent(new Event("changed")));
+  return Promise.race([results, new Promise((done) => setTimeout(done, PATIENCE_MS, null))]);
+}
+
 export async function search({ q }) {
-  const found = q ? await (results ??= get("search", { q })) : [];
+  const found = q ? await hits(q) : [];
   function onsubmit(event) {
     event.preventDefault();
     results = null;
+    dispatchEvent(new Event("changed"));
     const text = event.target.elements.q.value.trim();
     location.hash = /^#\d+$/.test(text) ? `#/tasks/${text.slice(1)}` : ui.address("search", { q: text });
   }
-  const input = h("input", { name: "q", type: "search", value: q, "aria-label": "Search", "data-first": true });
+  const input = h("input", { name: "q", type: "search", value: q, "aria-label": "Search", placeholder: "Words, a \"phrase\", or #12", "data-first": true });
   const none = q ? "Nothing matches." : "Search the results of past tasks and the agent's memory, or go to a task by #number.";
   return [
     ui.heading("Search"),
     h("form.search", { role: "search", onsubmit }, input, h("button.primary", "Search")),
-    h("section.card", ui.list(found.map(hit), none)),
+    h("section.card", found ? ui.list(found.map(hit), none) : ui.empty(SLOW)),
   ];
 }

@@ -13,7 +13,8 @@ function tile(question, answer, tone, ...notes) {
 }
 
 function alive(status) {
-  const note = status.paused ? ui.sentence(status.paused) : ["Last tick: ", ui.when(status.last_tick)];
+  const ticks = status.health === "not started" ? ui.message("Run `arc services install`") : ["Last tick: ", ui.when(status.last_tick)];
+  const note = status.paused ? ui.sentence(status.paused) : ticks;
   return tile("Is it alive?", [h("span.dot"), ui.sentence(status.health)], HEALTH[status.health], note);
 }
 

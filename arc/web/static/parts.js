@@ -32,8 +32,10 @@ export const dateAndTime = (stamp) => format(stamp, { dateStyle: "medium", timeS
 
 export function span(seconds) {
   if (seconds < 60) return `${Math.floor(seconds)}s`;
-  if (seconds < 2 * 3600) return `${Math.round(seconds / 60)}m`;
-  return seconds < 2 * 86400 ? `${Math.round(seconds / 3600)}h` : `${Math.round(seconds / 86400)}d`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${minutes}m`;
+  if (minutes < 120) return minutes % 60 ? `1h ${minutes % 60}m` : "1h";
+  return minutes < 36 * 60 ? `${Math.round(minutes / 60)}h` : `${Math.round(seconds / 86400)}d`;
 }
 
 export function when(stamp, none = "never") {

@@ -80,9 +80,18 @@ function family({ ancestors, after, children }) {
   return rows.length > 0 && ui.card("Family", null, h("ul.rows", rows));
 }
 
-function diffLine(line) {
-  const kinds = [[/^(diff |index |(---|\+\+\+) "?([ab]|\/dev)\/|new file|deleted file)/, "file"], [/^@@/, "hunk"], [/^\+/, "added"], [/^-/, "removed"]];
-  return h("span", { class: kinds.find(([start]) => start.test(line))?.[1] }, `${line}\n`);
+/** Of a file's heading, the lines that only repeat its name are left out. Within a hunk nothing is. */
+function diffLines(diff) {
+  let inHeading = false;
+  return diff.trimEnd().split("\n").map((line) => {
+    if (line.startsWith("diff --git ")) {
+      inHeading = true;
+      return h("span.file", `${line.match(/^diff --git a\/(.*) b\/\1$/)?.[1] ?? line}\n`);
+    }
+    if (line.startsWith("@@")) inHeading = false;
+    if (inHeading) return !/^(index|---|\+\+\+) /.test(line) && h("span.soft", `${line}\n`);
+    return h("span", { class: { "@": "hunk", "+": "added", "-": "removed" }[line[0]] }, `${line}\n`);
+  });
 }
 
 function change(each) {
@@ -90,7 +99,7 @@ function change(each) {
     ".part",
     h(".part-head", ui.badge(each.state), h("span.grow", each.paths.join(", ")), h("code", each.sha?.slice(0, 7))),
     (each.error ?? each.note) && h("p.text.soft", each.error ?? each.note),
-    each.diff && h("pre.diff", { tabindex: 0 }, each.diff.trimEnd().split("\n").map(diffLine)),
+    each.diff && h("pre.diff", { tabindex: 0 }, diffLines(each.diff)),
   );
 }
 
