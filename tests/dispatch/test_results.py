@@ -189,6 +189,7 @@ def test_declared_phases_and_waits_reach_the_watch(home):
     assert "HALTED" in home.arc("run", "Not excused", code=1).stdout
 
 
+@pytest.mark.slow
 def test_a_thousand_productive_steps_finish(home):
     writes = [write_call(f"reports/{number % 10}.md", f"version {number}") for number in range(1000)]
     home.model([calls(*writes[start : start + 100]) for start in range(0, 1000, 100)])
