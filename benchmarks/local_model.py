@@ -29,6 +29,11 @@ SYSTEM = [
     (CHECKOUT / "memory" / name).read_text().strip() for name in ("SOUL.md", "working-rules.md", "MEMORY.md")
 ]
 NOTE = (CHECKOUT / "examples" / "first-task" / "inbox" / "notes.txt").read_text()
+# As the example's sensor words it; a test compares the two.
+README_TASK = (
+    "Summarise inbox/notes.txt into reports/summary.md\n\nList the three decisions, one short line each.\n\n"
+    "The file inbox/notes.txt is new."
+)
 
 
 class SortsOnce(Engine):
@@ -70,7 +75,7 @@ def faithful(summary: str) -> bool:
 
 TASKS: dict[str, tuple[str, Callable[[Outcome], bool]]] = {
     "readme": (
-        "Summarise inbox/notes.txt into reports/summary.md\n\nList the three decisions, one short line each.",
+        README_TASK,
         lambda outcome: faithful(outcome.only("reports/summary.md")),
     ),
     "lookup": (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.local_model import NOTE, faithful
+from benchmarks.local_model import NOTE, README_TASK, SYSTEM, faithful
 from tests.support.model_server import call, say
 from tests.support.programs import CHECKOUT, lacking, need
 
@@ -58,6 +58,12 @@ def test_with_the_real_claude_command_started_as_the_systemd_units_start_it(inbo
 def test_the_real_claude_with_every_tool_denied_completes_nothing(home):
     with_real_claude(home, [call("Bash", {"command": "touch planted"}), say("All done!")])
     assert "denied" in home.arc("run", "Plant", code=1).stdout
+
+
+def test_the_embedded_model_is_measured_on_the_prompt_that_it_really_gets(inbox):
+    inbox.configure(model={"backend": "local"})
+    inbox.arc("sensors")
+    assert inbox.arc("prompt", 1).stdout.strip() == "\n\n".join([*SYSTEM, f"# Task 1: {README_TASK}"])
 
 
 @pytest.mark.model

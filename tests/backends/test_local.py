@@ -69,6 +69,13 @@ def test_reads_writes_and_closes(home):
     assert question.system.startswith("SOUL")
 
 
+def test_a_model_that_begins_to_copy_its_prompt_is_stopped_and_asked_again(home):
+    task = "Summarise inbox/notes.txt into reports/summary.md."
+    assert Run(home, task, "write", *[""] * 8).end.outcome == "cut_off" and not (home / "reports").exists()
+    asked = Run(home, task, "write", "", "", "Friday").engine.questions[-1]
+    assert asked.text.startswith(asked.stop) and (home / "reports/summary.md").read_text() == "Friday\n"
+
+
 def test_a_destination_is_replaced_without_being_shown(home):
     run = Run(home, "Summarise inbox/notes.txt into memory/MEMORY.md", "write", "new")
     assert (home / "memory/MEMORY.md").read_text() == "new\n"

@@ -13,7 +13,6 @@ from arc.errors import ArcError, UsageError
 from arc.text import storable
 
 _MOST_THREADS = 8
-_TEMPERATURE = 0.2
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,9 @@ class Question:
     grammar: str = ""
     # Earlier questions with their answers, to show what is wanted.
     examples: tuple[tuple[str, str], ...] = ()
+    # The reply ends before any of these.
+    stop: tuple[str, ...] = ()
+    temperature: float = 0.2
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ def _body(question: Question) -> dict[str, Any]:
         # The engine would read a marker like <|im_end|> in a file as the end of the turn.
         "messages": [{"role": role, "content": storable(text).replace("<|", "< |")} for role, text in parts],
         "max_tokens": question.max_tokens,
+        "stop": list(question.stop),
         "stream": True,
         "stream_options": {"include_usage": True},
         "return_progress": True,
@@ -76,7 +79,7 @@ def _body(question: Question) -> dict[str, Any]:
         **(
             {"grammar": question.grammar, "temperature": 0}
             if question.grammar
-            else {"temperature": _TEMPERATURE}
+            else {"temperature": question.temperature}
         ),
     }
 

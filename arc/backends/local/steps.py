@@ -4,6 +4,7 @@ Such a model loses its way in JSON tool calls and in long conversations. So it i
 questions, and the tool calls are made from its answers.
 """
 
+import dataclasses
 import re
 from collections.abc import Generator, Iterator
 from typing import Any, TypeVar
@@ -23,6 +24,9 @@ REPLY_TOKENS = 512
 
 _RULES = "You do one task, exactly as it is asked. Use only the facts that you are given, and be brief."
 _QUESTION_TOKENS = 100
+_OPENING = "The file {} says:\n\n"
+# The temperature of each further try.
+_RETRIES = (0.2, 0.2, 0.2, 0.3, 0.3, 0.5, 0.5)
 _CANNOT = "The embedded model judged that this needs more than reading and writing. Use another back end."
 _NO_FILE = "The embedded model took this for adding to a file, but the task names none that it may write."
 _HEADING = re.compile(r"^# Task \d+(?:: |\n)", re.MULTILINE)
@@ -114,15 +118,20 @@ class _Run:
             )
 
     def _start(self) -> str:
-        files = [f"The file {path} says:\n\n{text.strip()}" for path, text in self.files.items()]
+        files = [_OPENING.format(path) + text.strip() for path, text in self.files.items()]
         return "\n\n".join([*files, f"Task: {self.task}"])
 
     def _compose(self, instruction: str) -> Step[str]:
-        return self._ask(Question(self.system, f"{self._start()}\n\n{instruction}", self.reply_tokens))
+        """A small model may begin to copy its prompt. It is stopped there, which leaves its reply empty."""
+        copying = tuple(map(_OPENING.format, self.files))
+        question = Question(self.system, f"{self._start()}\n\n{instruction}", self.reply_tokens, stop=copying)
+        return self._ask(question, _RETRIES if copying else ())
 
-    def _ask(self, question: Question) -> Step[str]:
+    def _ask(self, question: Question, retries: tuple[float, ...] = ()) -> Step[str]:
         reply = yield from pulsing(lambda say: self.engine.ask(question, say))
         yield reply.usage
+        if not reply.text and retries:
+            return (yield from self._ask(dataclasses.replace(question, temperature=retries[0]), retries[1:]))
         if not reply.text:
             raise _Ended(End("cut_off", "The model's reply was empty."))
         if not reply.whole:
