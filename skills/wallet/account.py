@@ -2,7 +2,6 @@
 
 import unicodedata
 
-from coincurve import PrivateKey
 from embit import bip32, bip39, script
 from embit.networks import NETWORKS
 
@@ -28,8 +27,8 @@ class Account:
         root = bip32.HDKey.from_seed(seed(phrase, passphrase))
         segwit, taproot = (root.derive(f"m/{kind}h/{network.coin_type}h/0h/0/0").key for kind in (84, 86))
         self.network = network
-        self._bitcoin_key = PrivateKey(segwit.secret)
-        self._stacks_key = PrivateKey(root.derive("m/44h/5757h/0h/0/0").key.secret)
+        self._bitcoin_key = segwit
+        self._stacks_key = root.derive("m/44h/5757h/0h/0/0").key
         self.btc_address: str = script.p2wpkh(segwit.get_public_key()).address(NETWORKS[network.bitcoin])
         self.taproot_address: str = script.p2tr(taproot.get_public_key()).address(NETWORKS[network.bitcoin])
         self.stx_address = str(stacks.Address.of(self._stacks_key, network))

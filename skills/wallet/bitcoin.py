@@ -5,11 +5,13 @@ from base64 import b64decode
 from contextlib import suppress
 from hashlib import sha256
 
-from coincurve import PrivateKey, PublicKey
-from embit import compact, ec, script
+from embit import compact, script
+from embit.ec import PrivateKey
 from embit.networks import NETWORKS
 
 from arc import UsageError
+
+from . import curve
 
 # The header byte is one of these plus the recovery id. A verifier takes the kind of address from it.
 UNCOMPRESSED, COMPRESSED, NESTED_SEGWIT, NATIVE_SEGWIT = 27, 31, 35, 39
@@ -29,7 +31,7 @@ def _digest(message: str) -> bytes:
 
 def sign(key: PrivateKey, message: str) -> bytes:
     """Header, r and s, for the key's bc1q address."""
-    signature = key.sign_recoverable(_digest(message), hasher=None)
+    signature = curve.sign(key, _digest(message))
     return bytes([NATIVE_SEGWIT + signature[64]]) + signature[:64]
 
 
@@ -38,11 +40,9 @@ def verify(message: str, written: str, address: str) -> bool:
     signature, digest = _decoded(written.strip()), _digest(message)
     recovery = (signature[0] - UNCOMPRESSED) % 4
     kind = signature[0] - recovery
-    try:
-        found = PublicKey.from_signature_and_message(signature[1:] + bytes([recovery]), digest, hasher=None)
-    except ValueError:
+    key = curve.recover(signature[1:] + bytes([recovery]), digest, compressed=kind != UNCOMPRESSED)
+    if key is None:
         return False
-    key = ec.PublicKey.parse(found.format(compressed=kind != UNCOMPRESSED))
     locking = script.p2pkh(key) if kind < NESTED_SEGWIT else script.p2wpkh(key)
     if kind == NESTED_SEGWIT:
         locking = script.p2sh(locking)

@@ -43,7 +43,7 @@ def network(ctx: Context) -> Network:
 
 
 def require_extra() -> None:
-    if not (find_spec("coincurve") and find_spec("embit")):
+    if not find_spec("embit"):
         raise NotConfigured("needs the wallet extra: in Arc's checkout, run pip install '.[wallet]'")
 
 

@@ -5,12 +5,13 @@ import struct
 from hashlib import sha256
 from typing import NamedTuple, Self
 
-from coincurve import PrivateKey
 from cryptography.hazmat.primitives import hashes
+from embit.ec import PrivateKey
 from embit.hashes import hash160
 
 from arc import UsageError, text
 
+from . import curve
 from .bitcoin import framed
 from .networks import Network
 
@@ -31,7 +32,7 @@ class Address(NamedTuple):
 
     @classmethod
     def of(cls, key: PrivateKey, network: Network) -> Self:
-        return cls(network.address_versions[0], hash160(key.public_key.format()))
+        return cls(network.address_versions[0], hash160(key.sec()))
 
     @classmethod
     def parse(cls, written: str, network: Network) -> Self:
@@ -61,7 +62,7 @@ def message_digest(message: str) -> bytes:
 
 def sign_message(key: PrivateKey, message: str) -> bytes:
     """r, s and the recovery id."""
-    return key.sign_recoverable(message_digest(message), hasher=None)
+    return curve.sign(key, message_digest(message))
 
 
 def sponsored_transfer(
@@ -73,7 +74,7 @@ def sponsored_transfer(
     body = _transfer(_contract(contract, network), sender, Address.parse(payee, network), amount)
     initial = _sha512_256(head + _spender(sender.key_hash) + _spender(bytes(20)) + body)
     # The origin signs as a standard authorisation, even of a sponsored transaction.
-    signed = key.sign_recoverable(_sha512_256(initial + STANDARD_AUTH + struct.pack(">QQ", 0, nonce)), None)
+    signed = curve.sign(key, _sha512_256(initial + STANDARD_AUTH + struct.pack(">QQ", 0, nonce)))
     # The relay replaces the sponsor. Until then it is the empty key, as in the reference library.
     sponsor = _spender(hash160(bytes(33)))
     return head + _spender(sender.key_hash, nonce, signed[64:] + signed[:64]) + sponsor + body

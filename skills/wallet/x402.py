@@ -85,7 +85,7 @@ def pay(
     ctx: Context, account: "Account", call: Call, offer: Offer, *, label: str, summary: str
 ) -> dict[str, Any]:
     """Pay for `call`, unless it was paid for under this `label`; then `repeated` is true."""
-    from arc import governance
+    from arc import pay as through_ledger
 
     identity = json.dumps([account.stx_address, call, label], sort_keys=True)
     key = f"x402:{sha256(identity.encode()).hexdigest()[:24]}"
@@ -106,7 +106,7 @@ def pay(
         return {**outcome, "sats": offer.amount}
 
     asset = f"sBTC-{account.network.name}"
-    stored = governance.pay(
+    stored = through_ledger(
         ctx, key, deliver, amount=offer.amount, asset=asset, payee=offer.payee, summary=summary
     )
     # Nothing is stored if it was the owner who said that it went out.

@@ -13,7 +13,6 @@ from arc.extensions.loading import load_from_skill
 from arc.home import Home
 from tests.support.programs import CHECKOUT, need, need_npm
 
-pytest.importorskip("coincurve", reason="needs the wallet extra")
 bip39 = pytest.importorskip("embit.bip39", reason="needs the wallet extra")
 account, bitcoin, stacks, networks = (
     load_from_skill(Home(CHECKOUT), "wallet", name) for name in ("account", "bitcoin", "stacks", "networks")

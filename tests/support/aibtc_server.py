@@ -55,10 +55,11 @@ def encoded(value):
 
 
 def recovered_hash(signature, digest):
-    from coincurve import PublicKey
     from embit.hashes import hash160
+    from embit.util import secp256k1
 
-    return hash160(PublicKey.from_signature_and_message(signature, digest, hasher=None).format())
+    parsed = secp256k1.ecdsa_recoverable_signature_parse_compact(signature[:64], signature[64])
+    return hash160(secp256k1.ec_pubkey_serialize(secp256k1.ecdsa_recover(parsed, digest)))
 
 
 def require_signed(message, written):
@@ -131,7 +132,7 @@ class AibtcServer(WebServer):
 
         from arc.credentials import Credentials
 
-        if not (find_spec("coincurve") and find_spec("embit")):
+        if not find_spec("embit"):
             lacking("needs the wallet extra")
         self.home = home
         urls = {
