@@ -9,7 +9,7 @@ from arc.app import App
 from arc.changes import applying
 from arc.errors import ArcError, DeniedError
 from arc.git import GitError, Repo
-from arc.store import changesets, cycles
+from arc.store import changesets, machines
 from arc.tasks import lifecycle
 from arc.text import one_line, storable, write_atomically
 
@@ -23,7 +23,7 @@ class Files:
     @property
     def busy(self) -> bool:
         """Another task's run is under way, so a file written now would count as its work."""
-        return any(cycle.id != self._app.caller.cycle_id for cycle in cycles.unfinished(self._app.db))
+        return any(cycle.id != self._app.caller.cycle_id for cycle in machines.unsettled(self._app.db))
 
     def write(self, path: str, text: str) -> None:
         """Replace a file, all or nothing, with known secrets masked."""

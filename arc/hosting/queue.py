@@ -6,7 +6,7 @@ from typing import Any
 
 from arc import clock
 from arc.app import App
-from arc.store import periods, tasks
+from arc.store import cycles, periods, tasks
 from arc.store.tasks import Task
 from arc.tasks import adding, commands, lifecycle, waiting
 
@@ -39,8 +39,9 @@ class Queue:
 
     def next(self) -> Task | None:
         """The task that a dispatcher would start now; None also while a pause, an outage or the budget holds it."""
+        busy = [cycle.task_id for cycle in cycles.unfinished(self._app.db)]
         for scripts_only in (False, True):
-            task = tasks.next_ready(self._app.db, clock.stamp(), scripts_only=scripts_only)
+            task = tasks.next_ready(self._app.db, clock.stamp(), scripts_only=scripts_only, busy=busy)
             if task and waiting.why_waiting(self._app, task) is None:
                 return self._seen(task)
         return None

@@ -80,8 +80,10 @@ class System:
         """running; idle; dead, if it left its lock's note behind; or broken, which the owner has been told."""
         from arc.dispatch import lock
         from arc.notify import breakdown
+        from arc.store import cycles
 
-        if lock.holder(self._app.home):
+        # On a shared store the run may be another machine's.
+        if lock.holder(self._app.home) or (self._app.db.machine and cycles.unfinished(self._app.db)):
             return "running"
         if breakdown.is_down(self._app):
             return "broken"
