@@ -20,7 +20,9 @@ json_option = click.option("--json", is_flag=True, expose_value=False, help="The
 
 
 def _show(**fields: object) -> None:
-    click.echo(json.dumps(fields, ensure_ascii=False))
+    """Letters stay as they are, which saves tokens; what a terminal would act on is escaped."""
+    written = json.dumps(fields, ensure_ascii=False)
+    click.echo("".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in written))
 
 
 def _require_trust(ctx: Context, action: str) -> None:

@@ -109,7 +109,7 @@ def _mail(record: dict[str, Any]) -> Mail:
         name=text.one_line(field("from_name"), 100),
         to=text.one_line(field("to_address")),
         subject=subject,
-        date=field("received_at"),
+        date=text.one_line(field("received_at"), 60),
         body=readable(field("body_text"), field("body_html")),
         message_id="".join(message_ids(f"<{field('message_id').strip('<> ')}>")[:1]),
         automatic=is_automatic(sender, subject, {}),
