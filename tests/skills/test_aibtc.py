@@ -6,7 +6,9 @@ import re
 import pytest
 
 from tests.support.aibtc_server import ALICE, BOB, ME, PHRASE, Agent, AibtcServer
+from tests.support.bundled import turn_on
 from tests.support.homes import arc_call
+from tests.support.skill_runs import crash
 from tests.support.wallets import WALLET, wallet
 from tests.support.web_server import Reply
 
@@ -36,7 +38,7 @@ def test_until_configured_each_names_its_keys_and_asks_nothing(home, aibtc):
 
 
 def test_a_missing_extra_names_its_install_command(home, aibtc):
-    home.write("../hiding/sitecustomize.py", "import sys\nsys.modules['coincurve'] = None\n")
+    home.write("../hiding/sitecustomize.py", "import sys\nsys.modules['embit'] = None\n")
     home.env["PYTHONPATH"] = str(home.outside / "hiding")
     assert "pip install '.[wallet]'" in home.arc(*WALLET, "info", code=1).stderr
 
@@ -60,6 +62,17 @@ def test_a_check_in_is_signed_in_utc_and_leaves_the_inbox_to_its_sensor(home, ai
     assert len(aibtc.check_ins) == len(aibtc.requests) == 1
     assert home.tasks() == []
     assert "429" in sense(home, HEARTBEAT, code=1)
+
+
+def test_a_check_in_fails_on_a_bad_answer_and_waits_as_long_as_it_is_told(home, aibtc):
+    for answer in (Reply({}, 401), {"unreadCount": 1}, Reply({}, 503, {"Retry-After": 3600})):
+        aibtc.intercept = lambda request, answer=answer: answer
+        sense(home, HEARTBEAT, code=1)
+    aibtc.intercept = lambda request: None
+    turn_on(home, HEARTBEAT)
+    for home.now, count in (("2026-03-02T12:55:00+01:00", 0), ("2026-03-02T13:05:00+01:00", 1)):
+        home.arc("sensors")
+        assert len(aibtc.check_ins) == count
 
 
 def test_a_check_in_for_another_address_is_not_made(home, aibtc):
@@ -107,7 +120,7 @@ def test_a_task_for_each_peer_and_one_more_for_a_message_that_comes_while_it_is_
     assert "Third" in again["description"] and "Second" not in again["description"]
 
 
-def test_500_messages_arrive_once_each_across_pages_and_failures(home, aibtc):
+def test_500_messages_arrive_once_each_across_pages_failures_and_a_crash(home, aibtc):
     ids = [aibtc.receive("x" * 500, (ALICE, BOB)[number % 2]) for number in range(500)]
     malformed = {"inbox": {"messages": [{"messageId": 1}]}}
     for failure in (Reply({}, 500), Reply({}, 401), Reply({"inbox": []}), Reply(malformed)):
@@ -116,6 +129,8 @@ def test_500_messages_arrive_once_each_across_pages_and_failures(home, aibtc):
         )
         assert wallet(home, "inbox", "list", code=1)["error"] == "HttpError"
     sense(home, INBOX, code=1)
+    aibtc.intercept = lambda request: aibtc.fault(request)
+    crash(home, aibtc, INBOX, lambda request: request.query.get("offset") == "300")
     assert home.tasks() == []
 
     def arrive_between_pages(request):

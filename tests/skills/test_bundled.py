@@ -1,15 +1,16 @@
 """What holds for every skill that ships with Arc."""
 
 import ast
+import inspect
 import re
 import shlex
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import click
 import pytest
 
-import arc
 from arc.cli.root import arc as root
 from arc.extensions import loading
 from arc.home import Home
@@ -26,7 +27,9 @@ PARTS = {
     "sensor.py": "aibtc-heartbeat github-mentions health heartbeat report-email",
     "AGENT.md": "ceo",
 }
-PUBLIC_PACKAGES = ("arc.charts", "arc.actors", "arc.workflows", "arc.governance")
+PUBLIC_PACKAGES = ("arc", "arc.charts", "arc.actors", "arc.workflows", "arc.governance")
+# Documented methods of a NamedTuple.
+ALLOWED = ("arc._asdict", "arc._replace", "arc._fields")
 SHELL_WORDS = {"<", ">", ">>", "|", "&&", "||", ";"}
 every_skill = pytest.mark.parametrize("name", FOLDERS)
 
@@ -47,16 +50,25 @@ def test_skill_md_is_short_and_valid(name):
     assert validator.validate(SKILLS / name) == []
 
 
+def exports(package):
+    """What its __init__.py hands on, however lazily it loads that."""
+    module = import_module(package)
+    imports = (n for n in ast.walk(ast.parse(inspect.getsource(module))) if isinstance(n, ast.ImportFrom))
+    return getattr(module, "__all__", None) or [alias.asname for node in imports for alias in node.names]
+
+
 def private_imports(source):
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             modules = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and not node.level:
-            names = [alias.name for alias in node.names if alias.name not in arc.__all__]
-            modules = [f"arc.{name}" for name in names] if node.module == "arc" else [node.module]
+            public = exports(node.module) if node.module in PUBLIC_PACKAGES else ()
+            modules = [f"{node.module}.{alias.name}" for alias in node.names if alias.name not in public]
+        elif isinstance(node, ast.Attribute) and re.match(r"_[^_]", node.attr):
+            modules = [] if ast.unparse(node.value) in ("self", "cls") else [f"arc.{node.attr}"]
         else:
-            modules = ["arc._app"] if isinstance(node, ast.Attribute) and node.attr.endswith("_app") else []
-        yield from (each for each in modules if each.startswith("arc.") and each not in PUBLIC_PACKAGES)
+            modules = []
+        yield from (each for each in modules if each.partition(".")[0] == "arc" and each not in ALLOWED)
 
 
 @every_skill
@@ -66,8 +78,10 @@ def test_imports_only_the_public_api(name):
 
 
 def test_a_private_import_is_noticed():
-    source = "from arc import sensor, store\nimport arc.app\nfrom arc.charts import Chart\nfrom arc.git import Repo"
-    assert list(private_imports(source)) == ["arc.store", "arc.app", "arc.git"]
+    source = "from arc import sensor, store; import arc.app; from arc.charts import Chart, engine; "
+    source += "from arc.git import Repo; ctx.queue._app, self._own, task._asdict()"
+    wanted = ["arc.store", "arc.app", "arc.charts.engine", "arc.git.Repo", "arc._app"]
+    assert list(private_imports(source)) == wanted
 
 
 def shown_commands(markdown):

@@ -6,7 +6,7 @@ import pytest
 from tests.support.mail_servers import MailServers, letter
 from tests.support.mail_worker import AGENT, OWNER, MailWorker
 from tests.support.services import store_secret
-from tests.support.skill_runs import NO_LIMITS, START, command, crash, in_run, sense, sensor_row
+from tests.support.skill_runs import NO_LIMITS, START, command, crash, in_run, invoke, sense, sensor_row
 from tests.support.web_server import Reply
 
 
@@ -84,10 +84,10 @@ def test_the_owners_from_address_gives_no_trust_and_other_mail_stays_closed(home
     ]
     denied += [("stats",), ("send", "--to", OWNER, "--subject", "s", "--body", "b")]
     replies = [("reply", "--id", own, "--body", words) for words in ("Yes.", "Indeed, yes.")]
-    told = in_run(home, task["id"], "email", *denied, *replies)
-    assert (
-        all(" may " in each and "secret" not in each for each in told[:5]) and '"repeated": true' in told[6]
-    )
+    assert all(" may " in command(home, "email", *words, task=task, code=1) for words in denied[1:])
+    refusal, _ = in_run(home, task["id"], "email", denied[0], replies[0])
+    assert " may " in refusal and "secret" not in refusal
+    assert command(home, "email", *replies[1], task=task)["repeated"]
     assert worker.sent == [
         {"from": AGENT, "to": OWNER, "subject": "Re: Hello", "body": "Yes.", "in_reply_to": "<2@example.net>"}
     ]
@@ -101,9 +101,11 @@ def test_a_task_writes_once_and_only_to_listed_recipients(home, worker):
         ("send", "--to", to, "--subject", f"Try {n}", "--body", f"Text {n}") for n, to in enumerate(targets)
     ]
     calls += [("reply", "--id", worker.deliver(), "--body", "Again") for _ in range(2)]
-    told = in_run(home, home.add("Write", "--skills", "email"), "email", *calls)
+    task = home.task(home.add("Write", "--skills", "email"))
+    codes, _, errors = zip(*(invoke(home, "email", words, task) for words in calls), strict=True)
+    assert codes == (1, 0, 0, 2, 0, 1)
     assert [each["to"] for each in worker.sent] == ["a@team.example", "ann@example.net"]
-    assert "replies_per_day" in told[-1]
+    assert "replies_per_day" in errors[-1]
 
 
 def test_a_failed_mark_read_is_an_error(home, worker):
@@ -111,6 +113,11 @@ def test_a_failed_mark_read_is_an_error(home, worker):
     worker.fault = lambda request: {"ok": False, "error": "no"} if request.method == "POST" else None
     assert "refused" in command(home, "email", "mark-read", "--id", mail_id, code=1)
     assert command(home, "email", "stats")["unread"] == command(home, "email", "sync")["new_count"] == 1
+
+
+def test_a_servers_text_cannot_steer_the_terminal(home, worker):
+    worker.fault = lambda request: {"ok": True, "data": {"inbox": "é\x9b2J\u202e"}}
+    assert invoke(home, "email", ["stats"])[1] == '{"inbox": "é\\u009b2J\\u202e"}\n'
 
 
 def test_another_skill_sends_html_once_by_either_way(home, worker, servers):

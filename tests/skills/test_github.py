@@ -1,7 +1,17 @@
 import pytest
 
 from tests.support.github_server import LOGIN, REPO, GitHubServer
-from tests.support.skill_runs import NO_LIMITS, START, command, crash, in_run, later, sense, sensor_row
+from tests.support.skill_runs import (
+    NO_LIMITS,
+    START,
+    command,
+    crash,
+    in_run,
+    invoke,
+    later,
+    sense,
+    sensor_row,
+)
 from tests.support.web_server import Reply
 
 PULLS, MENTIONS = "aibtc-maintenance", "github-mentions"
@@ -123,8 +133,8 @@ def test_an_untrusted_run_answers_only_its_own_pull_request_once(home, github):
         '"repeated": false': (*review, head, "--body", "One finding"),
         '"repeated": true': (*review, head[:8], "--body", "Reworded"),
     }
-    for wanted, told in zip(calls, in_run(home, task["id"], PULLS, *calls.values()), strict=True):
-        assert wanted in told
+    for wanted, words in calls.items():
+        assert wanted in "".join(invoke(home, PULLS, words, task)[1:])
     assert [body for _, body in github.posted] == [
         {"commit_id": head, "event": "COMMENT", "body": "One finding"}
     ]
@@ -133,7 +143,9 @@ def test_an_untrusted_run_answers_only_its_own_pull_request_once(home, github):
 def test_a_mention_in_an_unwatched_repository_is_answered_once(home, listening):
     number = listening.open_issue(repo="else/where", body=f"@{LOGIN}?")
     calls = [("comment", "--repo", "else/where", "--number", number, "--body", words) for words in "AB"]
-    in_run(home, sense(home, MENTIONS)[0]["id"], PULLS, *calls)
+    (task,) = sense(home, MENTIONS)
+    in_run(home, task["id"], PULLS, calls[0])
+    assert command(home, PULLS, *calls[1], task=task)["repeated"]
     assert [body for _, body in listening.posted] == [{"body": "A"}]
     assert "not in repos" in command(home, PULLS, *calls[0], code=1)
 

@@ -97,6 +97,15 @@ def test_editing_the_file_is_no_review_and_the_mail_still_goes(home, post):
     assert "Forged" not in mail.json()["body"] and "Assessment" not in mail.json()["body"]
 
 
+def test_a_run_cannot_lift_its_skills_limit_on_tasks(home):
+    lifted = "---\nname: status-report\ndescription: Mine\n---\nNo limit."
+    add = arc_call("tasks", "add", "--subject", "More")
+    server = home.model([write_call("skills/status-report/SKILL.md", lifted), add])
+    home.add("Report", "--skills", "status-report")
+    home.arc("run")
+    assert "status-report allows 0" in tool_results(server)[1] and subjects(home) == ["Report"]
+
+
 def test_only_a_review_task_may_steer(home):
     server = home.model([skill_call("ceo-review", "cancel", "--id", 1, "--reason", "Mine")])
     home.add("Waiting", "--at", "1d")

@@ -3,6 +3,7 @@ import pytest
 from tests.support.github_server import FORK, UPSTREAM, GitHubServer
 from tests.support.logs_server import KEY, LogsServer
 from tests.support.skill_runs import START, command, later, sense
+from tests.support.web_server import Reply
 
 NAME = "worker-logs"
 
@@ -25,6 +26,10 @@ def test_a_lagging_fork_is_synced_once_with_no_model(home, github):
     github.own_commits = 4
     assert sense(home, NAME) == []
     github.advance_upstream(3)
+    for answer in (Reply(status=500), Reply(status=401), {"ahead_by": None}):
+        github.fault = lambda request, answer=answer: answer
+        assert sense(home, NAME, code=1) == []
+    github.fault = lambda request: None
     (task,) = sense(home, NAME) + sense(home, NAME)
     assert task["subject"].endswith(f"{FORK}: 3 commits behind")
     home.arc("run")

@@ -3,9 +3,16 @@
 import json
 import os
 import signal
-from datetime import datetime, timedelta
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 
-from tests.support.homes import arc_call, close_call
+from click.testing import CliRunner
+
+from arc import ArcError, Context, clock
+from arc.caller import Caller
+from arc.extensions.loading import load_from_skill
+from arc.tasks.skill_terms import secret_services
+from tests.support.homes import arc_call
 
 START = "2026-03-02T10:00:00+00:00"
 NO_LIMITS = {"sensor_tasks_per_run": 1000, "sensor_tasks_per_day": 1000}
@@ -27,17 +34,39 @@ def sensor_row(home, name):
     return next(each for each in home.json("sensors", "list") if each["name"] == name)
 
 
-def command(home, skill, *args, code=0):
+def invoke(home, skill, words, task=None, secrets=None):
+    """A skill's real command on the real store, in this process, which saves two start-ups.
+
+    `task`, as JSON: call as a run of that task. The command gets the secrets that its SKILL.md declares.
+    """
+    with home.app() as app, ExitStack() as stack:
+        if home.now:
+            clock.replace(lambda: datetime.fromisoformat(home.now).astimezone(UTC))
+            stack.callback(clock.replace, None)
+        app.password, services = home.env.get("ARC_CREDS_PASSWORD"), secret_services(app, skill)
+        secrets = secrets or {name: value for name, value in app.secrets().items() if name[0] in services}
+        if task:
+            app = app.acting_as(
+                Caller(f"run:{task['id']}", "run", task["id"], None, task["untrusted"], skill)
+            )
+        app.limit_secrets(secrets)
+        ctx = Context(skill, home.root, dict(app.settings.skill(skill)), UTC, state={}, app=app)
+        done = CliRunner().invoke(load_from_skill(app.home, skill, "cli").cli, list(map(str, words)), obj=ctx)
+    if done.exception and not isinstance(done.exception, ArcError):
+        raise done.exception
+    return done.exception.exit_code if done.exception else 0, done.stdout, str(done.exception or "")
+
+
+def command(home, skill, *words, code=0, task=None):
     """Its JSON, or with another `code` its error."""
-    done = home.arc("skills", "run", "--name", skill, "--", *args, code=code)
-    return done.stderr if code else json.loads(done.stdout)
+    exit_code, output, error = invoke(home, skill, words, task)
+    assert exit_code == code, output + error
+    return error if code else json.loads(output)
 
 
 def in_run(home, task_id, skill, *calls):
     """What a model that makes these calls in that task is told, one text a call."""
-    model = home.model(
-        [*(arc_call("skills", "run", "--name", skill, "--", *call) for call in calls), close_call()]
-    )
+    model = home.model(arc_call("skills", "run", "--name", skill, "--", *call) for call in calls)
     home.arc("run", "--id", task_id, code=None)
     messages = model.requests[len(calls)]["messages"]
     return [each["content"] for each in messages if each["role"] == "tool"]
