@@ -54,10 +54,12 @@ def sign_of_life(app: App) -> None:
 
 
 def last_tick(app: App) -> str | None:
-    try:
-        return clock.stamp(datetime.fromtimestamp((app.home.root / idle.SIGN_OF_LIFE).stat().st_mtime, UTC))
-    except OSError:
-        return None
+    """Of another machine's ticks, only the turns of sensors show."""
+    stamps = [each.planned_at for each in sensors.every(app.db).values()] if app.db.machine else []
+    with suppress(OSError):
+        ticked = (app.home.root / idle.SIGN_OF_LIFE).stat().st_mtime
+        stamps.append(clock.stamp(datetime.fromtimestamp(ticked, UTC)))
+    return max(filter(None, stamps), default=None)
 
 
 def _watch_budget(app: App) -> None:

@@ -36,7 +36,7 @@ def watch(served: App, stop: threading.Event, on_error: Callable[[Exception], No
                 if time.monotonic() - looked >= pause:
                     looked = time.monotonic()
                     recover_others(app)
-            except ArcError as error:
+            except (ArcError, OSError) as error:
                 on_error(error)
                 stop.wait(pause)
 

@@ -33,6 +33,8 @@ CHANNEL = "arc"
 # A process that stops inside a transaction loses the writers' lock after store.dead_after, or this if longer.
 FROZEN_SECONDS = 10
 
+# By a shutdown, a crash or a timeout. The socket may still look open.
+_SESSION_ENDED = ("57P01", "57P02", "57P05", "25P03")
 _DEFAULTS = {
     "application_name": "arc",
     "connect_timeout": 10,
@@ -107,9 +109,10 @@ class Postgres(Database):
                 return work(self._link)
             except psycopg.Error as error:
                 gone = self._link.closed if self._link else isinstance(error, psycopg.OperationalError)
-                if not gone:
+                if not gone and error.sqlstate not in _SESSION_ENDED:
                     raise StoreError(self._message(error, _remedy(error))) from None
-                self._link, self._lost_at = None, time.monotonic()
+                self.close()
+                self._lost_at = time.monotonic()
                 if self._depth or not (repeatable and self.patient) or self._lost_at > deadline:
                     remedy = "Check that the server runs, and the address and login in store.url."
                     raise ConnectionLostError(self._message(error, remedy)) from None

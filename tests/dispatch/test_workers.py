@@ -51,6 +51,17 @@ def test_a_conflict_parks_a_branch_and_tells_the_owner(crew):
     assert len(alerts()) == 1 and held["branch"] in alerts()[0]
 
 
+def test_additions_to_memory_are_joined_and_what_builds_on_a_task_waits_for_its_files(crew):
+    close = "arc tasks close --status completed --summary Early"
+    crew.add("One", "--script", f"{close}; {together(2)}; echo one >> memory/MEMORY.md")
+    for flag in ("--after", "--parent"):
+        crew.add("Next", flag, 1, "--script", "grep -x one memory/MEMORY.md")
+    crew.add("Two", "--script", f"{together(2)}; echo two >> memory/MEMORY.md")
+    crew.arc("run", "--drain")
+    assert set(crew.git("show", "HEAD:memory/MEMORY.md").split()[-2:]) == {"one", "two"}
+    assert {task["status"] for task in crew.tasks()} == {"completed"}
+
+
 def test_a_model_in_a_tree_reads_the_inbox_but_not_the_store_and_its_proposal_waits(crew):
     crew.write("inbox/note.txt", "the note")
     reads = [call("read_file", {"path": path}) for path in ("inbox/note.txt", "db/arc.sqlite", "arc.toml")]

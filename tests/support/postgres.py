@@ -22,7 +22,9 @@ def programs():
     """The folder of the server's programs. Debian keeps it off PATH."""
     on_path = shutil.which("initdb")
     found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return found[-1].parent if found else lacking("needs PostgreSQL's `initdb` on PATH, or Debian's postgresql")
+    return (
+        found[-1].parent if found else lacking("needs PostgreSQL's `initdb` on PATH, or Debian's postgresql")
+    )
 
 
 class Server:
@@ -54,7 +56,17 @@ class Server:
         shutil.rmtree(self.folder)
 
     def start(self):
-        words = [self.bin / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder]
+        words = [
+            self.bin / "postgres",
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(self.port),
+            "-k",
+            self.folder,
+        ]
         words += ["-c", "shared_buffers=16MB", *(() if self._durable else ("-F",))]
         with (self.folder / "log").open("ab") as log:
             self._process = subprocess.Popen(words, cwd=self.folder, stdout=log, stderr=log, **self._user)
@@ -79,6 +91,11 @@ class Server:
         with psycopg.connect(**place, autocommit=True) as link:
             cursor = link.execute(statement)
             return cursor.fetchall() if cursor.description else []
+
+    def drop_databases(self):
+        """Files that never reach the disk are far quicker to delete."""
+        for (name,) in self.admin("SELECT datname FROM pg_database WHERE datname LIKE 'arc%'"):
+            self.admin(f"DROP DATABASE {name} WITH (FORCE)")
 
     def database(self):
         """The url of a new, empty one, for a user with no special rights."""
