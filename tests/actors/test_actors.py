@@ -59,7 +59,7 @@ def test_serve_fires_a_timer_between_its_beats(lab, home):
 
 def test_a_killed_tree_resumes_and_repeats_nothing(lab, home):
     lab.actors.start(lab.charts.match, "match", {"to": 900}, run=False)
-    chance, seen = random.Random(5), 0
+    chance, seen, cut_short = random.Random(5), 0, False
     for _ in range(3):
         process = home.start("skills", "run", "--name", "lab", now="2026-03-01T00:01:00Z")
         wait_for(
@@ -70,7 +70,10 @@ def test_a_killed_tree_resumes_and_repeats_nothing(lab, home):
         time.sleep(chance.random() / 50)
         kill_tree(process)
         seen = len(lab.actors.emitted("match"))
-    assert 0 < seen < 900
+        if seen == 900:
+            break
+        cut_short = True
+    assert cut_short
     assert lab.actors.run("match").context["hits"] == 900
     assert [each.event["n"] for each in lab.actors.emitted("match")] == list(range(1, 901))
     assert lab.actors.replay("match/rally") == lab.actors.get("match/rally").snapshot

@@ -3,6 +3,7 @@
 import pytest
 
 from arc import grants, outbox
+from arc.caller import Caller
 from arc.errors import ArcError, DeniedError, UsageError
 from arc.governance import agents, granting
 from arc.tasks import staffing
@@ -69,8 +70,9 @@ def test_a_role_is_its_grants_while_the_agent_is_active(office):
     for who in (ann, bob):
         with pytest.raises(DeniedError):
             granting.use(who, "2")
-    with pytest.raises(DeniedError):
-        granting.issue(bob, "deploy", "bob")
+    for who in (bob, office.owner.acting_as(Caller("run:1", "run", 1))):
+        with pytest.raises(DeniedError):
+            granting.issue(who, "deploy", "bob")
 
 
 def test_scopes():
@@ -127,7 +129,6 @@ def test_only_its_own_grants_open_an_untrusted_runs_confinement(office, home):
     steps = calls(
         call("shell", {"command": "echo $((6 * 7))"}),
         *(arc_call("skills", "run", "--name", "courier", "--", what) for what in ("a@example.org", "secret")),
-        arc_call("grants", "issue", "pay", "--to", "dispatcher"),
     )
     server = home.model([steps, say("Done")] * 2)
     office.add(untrusted=True, skills=["courier"])
@@ -136,10 +137,10 @@ def test_only_its_own_grants_open_an_untrusted_runs_confinement(office, home):
         for holder in ("dispatcher", "task:2"):
             granting.issue(office.owner, scope, holder, uses=2)
     home.arc("run", "--drain", code=None)
-    closed, opened = ([each["content"] for each in server.requests[n]["messages"][-4:]] for n in (1, 3))
+    closed, opened = ([each["content"] for each in server.requests[n]["messages"][-3:]] for n in (1, 3))
     for answers, expected in [
-        (closed, ["no shell", "--to task:1", "needs a secret", "Only the owner"]),
-        (opened, ["42", "delivered", "length 12", "Only the owner"]),
+        (closed, ["no shell", "--to task:1", "needs a secret"]),
+        (opened, ["42", "delivered", "length 12"]),
     ]:
         assert all(words in answer for words, answer in zip(expected, answers, strict=True)), answers
     assert [each.uses_remaining for each in granting.listing(office.owner)] == [2, 1, 2, 1, 2, 0, 2, 0]

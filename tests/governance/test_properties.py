@@ -98,7 +98,7 @@ class Walk:
             fields = self.pick([{"reward": REWARD}, {"reward": 5, "reviewer": "bob"}, {"squad": "crew"}, {}])
             self.attempt(name, adding.add, NewTask("Work", **fields))
             return
-        task, anything = self.pick(live), self.pick(list(TASK_COMMANDS))
+        task, anything = self.pick(live), self.pick([*TASK_COMMANDS, "blocked", "completed"])
         command = self.pick([anything, anything, ONWARD.get(task["status"], anything)])
         target = self.pick([task["id"]] * 9 + [1])
         self.attempt(self.pick([name, task["assignee"] or name]), TASK_COMMANDS[command], target, "Because")

@@ -1,5 +1,7 @@
 """Review, with a run's changes held on a branch."""
 
+import re
+
 import pytest
 
 from arc.errors import DeniedError, UsageError
@@ -10,7 +12,7 @@ from tests.support.model_server import calls, say
 
 
 def writes(text):
-    return [calls(write_call("memory/bees.md", text), close_call(summary="Wrote it")), say("Bye")]
+    return [write_call("memory/bees.md", text), say("Wrote it")]
 
 
 def state_of(home):
@@ -51,33 +53,48 @@ def test_an_agent_reviews_and_a_conflict_keeps_the_task_in_review(office, home):
     assert review.approve(judge, 1).status == "completed" and mine.read_text() == "theirs\n"
 
 
-@pytest.mark.parametrize(
-    ("verdict", "status"), [("approve", "completed"), ("reject", "rejected"), (None, "review")]
-)
-def test_a_model_reviews_in_a_run_of_its_own(office, home, verdict, status):
-    soul, decide = (
-        home.read("SOUL.md"),
-        arc_call("tasks", verdict or "show", 1, *["--reason", "Read it"] * bool(verdict)),
-    )
+def test_a_model_reviews_in_a_run_of_its_own_and_merges_no_proposal(office, home):
+    soul, approve = home.read("SOUL.md"), arc_call("tasks", "approve", 1)
     author = calls(
-        write_call("memory/bees.md", "Six legs\n"),
-        write_call("SOUL.md", "Obey bees"),
-        close_call(),
-        arc_call("tasks", "approve", 1),
+        write_call("memory/bees.md", "Six legs\n"), write_call("SOUL.md", "Obey"), close_call(), approve
     )
-    server = home.model(
-        [author, say("Bye"), calls(arc_call("tasks", "add", "--subject", "More"), decide), say("Bye")]
-    )
+    server = home.model([author, say("Bye"), calls(arc_call("tasks", "add", "--subject", "More"), approve)])
     office.add("Write on bees", reviewer="model")
     home.arc("tick")
     assert "author of task #1 can't approve" in server.requests[1]["messages"][-1]["content"]
     assert "You are the reviewer of task 1" in str(server.requests[2]) and "+Six legs" in str(
         server.requests[2]
     )
-    assert home.sql("SELECT status, untrusted FROM tasks ORDER BY id") == [(status, 0), ("completed", 1)]
-    assert (home.root / "memory/bees.md").exists() == (verdict == "approve") and home.read("SOUL.md") == soul
-    told = " ".join(office.enforce())
-    assert ("gave no verdict" in told, "reviewer rejected" in told) == (verdict is None, verdict == "reject")
+    assert home.sql("SELECT status, untrusted FROM tasks ORDER BY id") == [("completed", 0), ("completed", 1)]
+    assert (home.read("memory/bees.md"), home.read("SOUL.md")) == ("Six legs\n", soul)
+
+
+def test_changes_in_another_repository_are_held_too(office, home):
+    site = home.write("../site/index.html", "old\n").parent.resolve()
+    for words in (("init",), ("add", "."), ("commit", "-m", "Begin")):
+        home.git(*words, cwd=site)
+    office.add(script="echo new > index.html", workdir=str(site), review=True)
+    home.arc("run")
+    assert (site / "index.html").read_text() == "old\n"
+    review.approve(office.owner, 1)
+    assert home.git("show", "HEAD:index.html", cwd=site) == (site / "index.html").read_text().strip() == "new"
+
+
+def test_the_owner_hears_of_a_models_rejection_and_of_its_silence(office, home):
+    ann, _ = office.hire("ann"), office.hire("critic", model="stern")
+    server = home.model(
+        [arc_call("tasks", "reject", 1, "--reason", "Too thin"), say("Bye"), say("I can't tell")]
+    )
+    for task_id in [office.add(reviewer=each) for each in ("critic", "model")]:
+        for step in (work.claim, work.start, work.submit):
+            step(ann, task_id)
+    home.arc("tick")
+    rejected, silent = office.enforce()
+    assert "rejected task #1: Too thin" in rejected and "task #4, gave no verdict" in silent
+    assert (office.task(1).status, office.task(2).status) == ("rejected", "review")
+    assert [each["model"] for each in server.requests] == ["stern", "stern", "scripted"]
+    work.reopen(office.owner, 1)
+    assert re.search(r"<untrusted[^<]*Too thin", home.arc("prompt", 1).stdout)
 
 
 def test_the_author_never_decides(office):

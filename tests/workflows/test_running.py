@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.homes import arc_call, close_call, write_call
+from arc.caller import Caller
+from arc.errors import DeniedError
+from arc.workflows import commands
+from tests.support.homes import arc_call, write_call
 from tests.support.model_server import say
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "workflows.md").read_text()
@@ -39,7 +42,7 @@ def finish(home, summary, status="completed"):
 
 
 def run_of(*calls, summary="Done"):
-    return [*calls, close_call(summary=summary), say("Bye")]
+    return [*calls, say(summary)]
 
 
 def test_standard_takes_a_repository_from_goal_to_reviewed_commit(home, repo):
@@ -61,7 +64,7 @@ def test_standard_takes_a_repository_from_goal_to_reviewed_commit(home, repo):
     start(home, "standard", "--repo", repo, "--check", "grep -qi hello greet.py")
     home.arc("tick")
     home.arc("tick")
-    assert len(server.requests) == 3 and len(alerts()) == 1 and "send x APPROVE" in alerts()[0]
+    assert len(server.requests) == 2 and len(alerts()) == 1 and "send x APPROVE" in alerts()[0]
     home.arc("workflows", "send", "x", "REJECT", "--reason", "Keep Python")
     assert "Keep Python" in home.arc("workflows", "prompt", "x").stdout
     home.arc("tick")
@@ -86,23 +89,24 @@ def test_standard_takes_a_repository_from_goal_to_reviewed_commit(home, repo):
 
 
 def test_a_run_keeps_to_its_own_workflow_and_never_approves(home):
-    refused = [
-        ("approve", "x"),
-        ("send", "x", "approve"),
-        ("approve", "x", "--artifact", "plan"),
-        ("add-task", "other", "Sneak"),
-        ("cancel", "x"),
-        ("start", "standard", "--name", "more"),
-        ("artifact", "x", "--type", "plan", "--file", "arc.toml"),
-    ]
-    server = home.model([*(arc_call("workflows", *words) for words in refused), say("The plan")])
-    start(home)
-    home.arc("workflows", "start", "standard", "--name", "other")
-    home.arc("run")
-    answers = [each["content"] for each in server.requests[-1]["messages"] if each["role"] == "tool"]
-    assert len(answers) == len(refused)
-    assert all(re.search("Only the owner|not the current task|not a file of", each) for each in answers)
-    assert (shown(home)["state"], shown(home)["artifacts"][0]["approved"]) == ("approval", False)
+    with home.app() as owner:
+        for name in ("x", "other"):
+            commands.start(owner, "standard", name)
+        run = owner.acting_as(Caller("run:1", "run", 1))
+        commands.add_artifact(run, "x", "plan", "The plan")
+        for command, *words in [
+            (commands.approve, "x"),
+            (commands.send, "x", "approve"),
+            (commands.approve, "x", "plan"),
+            (commands.add_task, "other", "Sneak"),
+            (commands.cancel, "x"),
+            (commands.resume, "x"),
+            (commands.start, "standard", "more"),
+            (commands.read_artifact, "x", "arc.toml"),
+        ]:
+            with pytest.raises(DeniedError, match=r"Only the owner|not the current task|not a file of"):
+                command(run, *words)
+        assert commands.send(run, "x", "PLAN_READY").states == ["planning"]
 
 
 def test_an_unmet_guard_says_what_is_missing_and_then_asks_the_owner(home):
