@@ -31,8 +31,7 @@ SYSTEM = [
 NOTE = (CHECKOUT / "examples" / "first-task" / "inbox" / "notes.txt").read_text()
 # As the example's sensor words it; a test compares the two.
 README_TASK = (
-    "Summarise inbox/notes.txt into reports/summary.md\n\nList the three decisions, one short line each.\n\n"
-    "The file inbox/notes.txt is new."
+    "Summarise inbox/notes.txt into reports/summary.md\n\nList the three decisions, one short line each."
 )
 
 

@@ -64,7 +64,10 @@ def _merged(name: str, found: NewTask, values: dict[str, str], task: dict[str, A
     def filled(text: object) -> str:
         return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), str(text))
 
-    description = "\n\n".join(filter(None, [filled(task.get("description", "")), found.description]))
+    # A line that only names a file adds nothing to words that name it, and distracts a small model.
+    named = "{path}" in f"{task.get('subject')}{task.get('description')}" and "\n" not in found.description
+    parts = [filled(task.get("description", "")), "" if named and "path" in values else found.description]
+    description = "\n\n".join(filter(None, parts))
     text = {
         "subject": one_line(filled(task["subject"]) if "subject" in task else found.subject, MAX_SUBJECT),
         "description": keep_ends(description, MAX_DESCRIPTION),
