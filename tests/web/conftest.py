@@ -1,22 +1,37 @@
 import os
+from contextlib import closing
 
 import pytest
 
 from tests.support.programs import lacking, need
-from tests.web.serving import Dashboard
+from tests.web.serving import Launcher
 
 # Keep Chromium from calling anywhere but the page.
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
 
 
+@pytest.fixture(scope="session")
+def web_launcher():
+    with closing(Launcher()) as launcher:
+        yield launcher
+
+
 @pytest.fixture
-def web(home):
-    return Dashboard(home)
+def serve(web_launcher):
+    """`serve(home)` starts its dashboard, in place of the one before."""
+    yield web_launcher.start
+    web_launcher.stop()
+
+
+@pytest.fixture
+def web(home, serve):
+    return serve(home)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all tests, since a window costs more than a test. Each server is an origin of its own."""
     chromium = os.environ.get("ARC_TEST_CHROMIUM") or need("chromium")
     try:
         from playwright.sync_api import sync_playwright
@@ -24,5 +39,5 @@ def browser():
         lacking("needs the Python package playwright")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser
+        yield browser.new_page()
         browser.close()

@@ -3,9 +3,16 @@
 import hmac
 import http.client
 import json
-from contextlib import closing, contextmanager
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
+
+from tests.support.homes import is_running, wait_for
+from tests.support.programs import CHECKOUT
 
 
 class Answer(NamedTuple):
@@ -57,18 +64,52 @@ class Client:
         return self.ask("POST", f"/hooks/{name}", body, {**signed, **(headers or {})})
 
 
-class Dashboard(Client):
-    def __init__(self, home, env=None):
-        self.process = home.start("dashboard", "--port", 0, env=env)
-        self.first_line = self.process.stdout.readline()
-        assert self.first_line.startswith("Dashboard: http://127.0.0.1:"), self.first_line + self.stop()
-        super().__init__(self.first_line.split()[1], (env or {}).get("ARC_DASHBOARD_TOKEN"))
+class Launcher:
+    """Starts one dashboard at a time by tests/support/launcher.py, with the server imported beforehand."""
+
+    def __init__(self):
+        code = "import runpy, arc.web.server; runpy.run_module('tests.support.launcher', run_name='__main__')"
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", code], cwd=CHECKOUT, env={"LANG": "C.UTF-8"}, text=True, **pipes
+        )
+        self._last = None
+
+    def start(self, home, env=None):
+        self.stop()
+        log = home.outside / "dashboard.txt"
+        log.write_text("")
+        order = {"args": ["dashboard", "--port", "0"], "cwd": str(home.root), "env": home.environment(env)}
+        order["streams"] = [os.devnull, str(log), str(log.with_suffix(".log"))]
+        log.with_suffix(".log").write_text("")
+        print(json.dumps(order), file=self._process.stdin, flush=True)
+        self._last = Dashboard(self._process.stdout, log, (env or {}).get("ARC_DASHBOARD_TOKEN"))
+        return self._last
 
     def stop(self):
+        if self._last:
+            self._last.stop(signal.SIGKILL)
+
+    def close(self):
+        self._process.communicate()
+
+
+class Dashboard(Client):
+    def __init__(self, launcher, output, token):
+        self._launcher, self._log = launcher, output.with_suffix(".log")
+        self.pid, self.code = int(launcher.readline()), None
+        wait_for(lambda: output.read_text().endswith("\n") or not is_running(self.pid))
+        self.first_line = output.read_text()
+        assert self.first_line.startswith("Dashboard: http://127.0.0.1:"), self.stop(signal.SIGKILL)
+        super().__init__(self.first_line.split()[1], token)
+
+    def stop(self, number=signal.SIGTERM):
         """What it logged."""
-        self.process.terminate()
-        self.process.wait(20)
-        return self.process.stdout.read()
+        if self.code is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+            self.code = int(self._launcher.readline())
+        return self._log.read_text()
 
 
 def events(response):

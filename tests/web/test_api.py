@@ -3,7 +3,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from arc.web import actions, reads
 from tests.support.homes import close_call
 from tests.web import scenes
-from tests.web.serving import Dashboard, events
+from tests.web.serving import events
 
 
 def test_it_reports_what_the_command_line_does(home, web):
@@ -105,16 +105,16 @@ def test_events_follow_a_run_and_go_on_after_a_break(home, web):
         stream = events(response)
         assert [next(stream)[0] for _ in range(2)] == ["heartbeat", "task:changed"]
         # An open stream doesn't hold up the end.
-        assert web.stop() == "" and web.process.returncode == 0
+        assert web.stop() == "" and web.code == 0
 
 
-def test_the_strip_and_the_metrics(home):
+def test_the_strip_and_the_metrics(home, serve):
     name = 'odd"\\name'
     home.write(f"sensors/{name}.py", "from arc import sensor\n@sensor(every='5m')\ndef check(ctx): 1 / 0\n")
     for home.now in ("2026-03-01T09:00Z", "2026-03-02T08:10Z", "2026-03-02T08:20Z", "2026-03-02T10:05Z"):
         home.arc("sensors", code=None)
     home.add()
-    web = Dashboard(home)
+    web = serve(home)
     (sensor,) = [each for each in web.get("sensors") if each["name"] == name]
     cells = {cell["from"][11:16]: cell["failed"] for cell in sensor["strip"] if cell["runs"]}
     assert cells == {"08:00": 2, "10:00": 1} and len(sensor["strip"]) == 48

@@ -1,7 +1,5 @@
 """The pages in real Chromium."""
 
-from contextlib import closing
-
 import pytest
 
 from tests.web import scenes
@@ -11,18 +9,26 @@ PAGES = ["overview", "tasks", "sensors", "workflows", "skills", "skill?name=dash
 
 
 @pytest.fixture
-def page(browser, web):
+def page(tab, web):
     """Any script error, refusal by the content policy, alert or outside request fails the test."""
     trouble = []
-    with closing(browser.new_context()) as context:
-        page = context.new_page()
-        page.on("pageerror", trouble.append)
-        page.on("dialog", trouble.append)
-        page.on("console", lambda said: "Failed to load" in said.text or trouble.append(said.text))
-        page.on("request", lambda request: request.url.startswith(web.url) or trouble.append(request.url))
-        page.goto(web.link)
-        page.wait_for_selector(".tiles")
-        yield page
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "dialog": lambda dialog: trouble.append(dialog),
+        "console": lambda said: (
+            said.type == "verbose" or "Failed to load" in said.text or trouble.append(said)
+        ),
+        "request": lambda request: request.url.startswith(web.url) or trouble.append(request.url),
+    }
+    for name, listener in listeners.items():
+        tab.on(name, listener)
+    tab.set_viewport_size({"width": 1000, "height": 600})
+    tab.goto(web.link)
+    tab.wait_for_selector(".tiles")
+    yield tab
+    tab.goto("about:blank")
+    for name, listener in listeners.items():
+        tab.remove_listener(name, listener)
     assert trouble == []
 
 

@@ -1,7 +1,6 @@
 import json
 
 from arc.web import actions, routes
-from tests.web.serving import Dashboard
 
 NOBODY = {"Authorization": None}
 
@@ -47,9 +46,9 @@ def test_all_but_healthz_needs_the_token(home, web):
         assert "Access-Control-Allow-Origin" not in answer.headers
 
 
-def test_host_and_origin(home):
+def test_host_and_origin(home, serve):
     home.configure(dashboard={"allowed_hosts": ["Arc.example.org"], "hook_hosts": ["hooks.example.org"]})
-    web = Dashboard(home)
+    web = serve(home)
     good = ["localhost", f"localhost:{web.port}", "127.0.0.1:9", "[::1]:9", "arc.example.org"]
     bad = [
         "example.org",

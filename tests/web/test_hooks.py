@@ -1,10 +1,9 @@
 import json
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
-
-from tests.web.serving import Dashboard
 
 SECRET = "It's a Secret to Everybody"
 ISSUE = {
@@ -16,30 +15,29 @@ BODY = json.dumps(ISSUE).encode()
 
 
 @pytest.fixture
-def web(home):
+def web(home, serve):
     home.write("sensors/gh.toml", 'kind = "webhook"\nsecret_env = "HOOK_SECRET"\n')
     home.configure(dashboard={"hook_hosts": ["hooks.example.org"], "max_hook_bytes": 5000})
-    return Dashboard(home, env={"HOOK_SECRET": SECRET})
+    return serve(home, env={"HOOK_SECRET": SECRET})
 
 
-def test_a_delivery_outlives_the_server_and_makes_one_task_ever(home):
+def test_a_delivery_outlives_the_server_and_makes_one_task_ever(home, serve):
     home.env["ARC_CREDS_PASSWORD"] = "a password"
     home.arc("sensors", "new", "gh", "--kind", "webhook")
     home.arc("creds", "set", "--service", "gh", "--key", "secret", "--value", SECRET)
     home.arc("sensors")
-    web = Dashboard(home)
+    web = serve(home)
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: web.deliver("gh", "d-1", BODY, SECRET).status, range(4)))
     assert sorted(answers) == [200, 200, 200, 202]
     assert web.deliver("gh", "d-2", BODY, SECRET, event="push").status == 202
-    web.process.kill()
-    web.process.wait()
+    web.stop(signal.SIGKILL)
     home.arc("sensors")
     (task,) = home.tasks()
     assert task["subject"] == "Triage issue 7 of a/b: It {event} breaks"
     assert task["untrusted"] and task["source"] == "sensor:gh:d-1" and '"number": 7' in task["description"]
     home.arc("tasks", "cancel", task["id"])
-    web = Dashboard(home)
+    web = serve(home)
     assert [web.deliver("gh", each, BODY, SECRET).status for each in ("d-3", "d-1")] == [202, 200]
     assert home.sql("SELECT delivery_id FROM webhook_deliveries WHERE body IS NOT NULL") == [("d-3",)]
     home.arc("sensors")
