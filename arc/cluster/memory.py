@@ -8,6 +8,7 @@ from arc.app import App
 from arc.cluster.remote import Remote
 from arc.git import GitError
 from arc.store import changesets
+from arc.store.postgres import Postgres
 from arc.text import one_line
 
 
@@ -21,8 +22,12 @@ def share(app: App, *, pull: bool = True, push: bool = True) -> None:
             held = [each.branch for each in waiting if each.branch and not each.repository]
             if pull:
                 remote.pull(held)
-            if push:
-                remote.push(held)
+            sends = push and bool(remote.unpushed(held))
+            if sends:
+                assert isinstance(app.db, Postgres)
+                with app.db.turn_to_push():
+                    remote.push(held)
+            if sends or (pull and push):
                 notify.clear(app, _cause(app), f"Recovered: {app.db.machine} shares its files again.")
 
 

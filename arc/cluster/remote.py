@@ -3,6 +3,7 @@
 import os
 import random
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from arc.git.landing import Landing, plan_files
 from arc.git.transaction import Transaction, checked_out_ref, require_settled, transaction
 from arc.text import one_line
 
-PUSH_TRIES = 12
+PUSH_TRIES = 6
 _LOST_THE_RACE = (b"[rejected]", b"failed to update ref", b"cannot lock ref", b"incorrect old value")
 
 
@@ -42,6 +43,7 @@ class Remote:
             return str(error)
         return None
 
+    @cached_property
     def _branch(self) -> str:
         if (ref := checked_out_ref(self._git)) is None:
             raise GitError(f"No branch is checked out in {self._git.root}; run `git switch main` there.")
@@ -57,7 +59,7 @@ class Remote:
 
     def pull(self, side_branches: list[str]) -> None:
         """Take in the others' commits, and those of `side_branches` that this clone lacks."""
-        git, branch = self._git, self._branch()
+        git, branch = self._git, self._branch
         git.output("fetch", "--quiet", "--no-tags", "--", self._name, f"+refs/heads/*:{self._theirs}*")
         refs = self._refs()
         for name in side_branches:
@@ -102,21 +104,23 @@ class Remote:
         before, after = objects.tree_files(self._git, old), objects.tree_files(self._git, new)
         return [Change(path, before.get(path), after.get(path)) for path in objects.differing(before, after)]
 
+    def unpushed(self, side_branches: list[str]) -> list[str]:
+        """The refs that the remote lacked when it was last heard."""
+        refs, branch = self._refs(), self._branch
+        aside = [*side_branches, *(each.branch for each in self.parked)]
+        names = [name for name in aside if self._theirs + name not in refs]
+        if refs.get(f"refs/heads/{branch}") != refs.get(self._theirs + branch):
+            names.append(branch)
+        return [ref for name in names if (ref := f"refs/heads/{name}") in refs]
+
     def push(self, side_branches: list[str]) -> None:
-        """Send what the remote lacks. If another machine was quicker, pull and try again."""
-        branch = self._branch()
+        """Pull, and send what the remote lacks. If someone was quicker, try again."""
         for attempt in range(PUSH_TRIES):
-            refs = self._refs()
-            aside = [*side_branches, *(each.branch for each in self.parked)]
-            names = [name for name in aside if self._theirs + name not in refs]
-            if refs.get(f"refs/heads/{branch}") != refs.get(self._theirs + branch):
-                names.append(branch)
-            wanted = [ref for name in names if (ref := f"refs/heads/{name}") in refs]
-            if not wanted:
+            time.sleep(random.uniform(0, 0.05 * attempt))
+            self.pull(side_branches)
+            if not (wanted := self.unpushed(side_branches)):
                 return
             done = self._git.attempt("push", "--quiet", "--", self._name, *wanted)
             if done.returncode == 0 or not any(sign in done.stderr for sign in _LOST_THE_RACE):
                 break
-            time.sleep(random.uniform(0, 0.03 * attempt))
-            self.pull(side_branches)
         checked(done, ("push",))

@@ -5,7 +5,7 @@ from arc.store.database import BUSY_SECONDS, Database
 
 def log_bytes(db: Database) -> int:
     try:
-        return db.path.with_name(f"{db.path.name}-wal").stat().st_size
+        return 0 if db.machine else db.path.with_name(f"{db.path.name}-wal").stat().st_size
     except OSError:
         return 0
 

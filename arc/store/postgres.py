@@ -3,7 +3,8 @@
 import os
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -199,6 +200,20 @@ class Postgres(Database):
 
     def _in_transaction(self) -> bool:
         return self._link is not None and self._link.info.transaction_status != TransactionStatus.IDLE
+
+    @contextmanager
+    def turn_to_push(self) -> Iterator[None]:
+        """Machines that push at once would each merge again and again. Don't use the store inside.
+
+        Git is safe without it, so a turn that can't be had, or that times out, is no error.
+        """
+        try:
+            with suppress(StoreError):
+                self.using(lambda link: link.execute(f"BEGIN; {postgres_schema.TAKE_TURN}", prepare=False))
+            yield
+        finally:
+            if self._in_transaction():
+                self.using(lambda link: link.execute("ROLLBACK"))
 
     def await_news(self, seconds: float) -> bool:
         """True as soon as any machine may have stored work; also at first, and after a lost connection."""

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # The writers' lock. Its number spells "Arc".
 TAKE_LOCK = f"SELECT pg_advisory_xact_lock({0x417263})"
+TAKE_TURN = f"SELECT pg_advisory_xact_lock({0x417263 + 1})"
 
 _WORDS = (
     (r"--.*", ""),
