@@ -11,6 +11,7 @@ import sqlite_utils
 
 FILE = "search.sqlite"
 SNIPPET_WORDS = 32
+MAX_RANKED = 5000
 
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY, task_id INTEGER, parent_id INTEGER,
@@ -21,6 +22,11 @@ _SCHEMA = """
 """
 # What an untrusted run may find: its own task and follow-ups, and the memory that its prompt draws on.
 _OWN = "(:own IS NULL OR :own IN (p.task_id, p.parent_id) OR (p.path IS NOT NULL AND NOT p.untrusted))"
+# Ranking a word that a million results hold takes seconds, so only its newest results and the memory compete.
+# The + keeps these conditions out of the full-text search, which would start again for each.
+_RANKED = """(:own IS NOT NULL OR +passages_fts.rowid IN (SELECT id FROM passages WHERE path > '')
+    OR +passages_fts.rowid > COALESCE((SELECT rowid FROM passages_fts WHERE passages_fts MATCH :query
+        ORDER BY rowid DESC LIMIT 1 OFFSET :ranked), 0))"""
 _COLUMNS = "p.task_id, p.path, p.line, p.untrusted"
 # Scripts that are written without spaces, whose words the tokenizer can't tell apart.
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
@@ -69,8 +75,9 @@ class Index:
         )
         sql = f"""SELECT {_COLUMNS}, snippet(passages_fts, 1, '', '', '…', {SNIPPET_WORDS}) AS snippet
             FROM passages_fts JOIN passages p ON p.id = passages_fts.rowid
-            WHERE passages_fts MATCH :query AND {_OWN} ORDER BY rank, p.id DESC LIMIT :limit"""
-        return list(self._db.query(sql, {"query": query, "own": own, "limit": limit}))
+            WHERE passages_fts MATCH :query AND {_RANKED} AND {_OWN} ORDER BY rank, p.id DESC LIMIT :limit"""
+        values = {"query": query, "own": own, "limit": limit, "ranked": max(limit, MAX_RANKED)}
+        return list(self._db.query(sql, values))
 
     def _scan(self, words: list[str], limit: int, own: int | None) -> list[dict[str, Any]]:
         has_all = " AND ".join(f"instr(lower(title || ' ' || body), lower(:w{n}))" for n in range(len(words)))
