@@ -17,7 +17,7 @@ from arc.store import cycles, pauses, scratch, sensors, tasks
 from arc.tasks import lifecycle
 
 # Unless told, as many trials as fit in this many events, within these bounds. Of 19, the range holds 90%.
-EVENTS = 12_000
+EVENTS = 8000
 FEWEST_TRIALS, MOST_TRIALS = 3, 19
 
 

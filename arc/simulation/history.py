@@ -19,6 +19,7 @@ MAX_DAYS = 28
 MAX_EXAMPLES = 200
 # Runs that were cut short through no doing of their task, which then began again.
 _NOT_ITS_OWN = ("outage", "day_over_budget")
+_NEVER = timedelta(days=3650)
 
 
 class PastRun(NamedTuple):
@@ -55,7 +56,7 @@ class Past:
         row = self.row
 
         def later(stamp: str | None) -> timedelta | None:
-            return clock.from_stamp(stamp) - self.created if stamp else None
+            return min(clock.from_stamp(stamp) - self.created, _NEVER) if stamp else None
 
         # After a second attempt the time is that attempt's, and not the one that was asked for.
         at = later(row["scheduled_for"]) if max(len(self.runs), row["attempt_count"]) < 2 else None
@@ -66,7 +67,7 @@ class Past:
             "script": "true" if row["is_script"] else None,
             "model": row["model"],
             "untrusted": bool(row["untrusted"]),
-            "at": None if at and expires and at >= expires else at,
+            "at": None if at is not None and expires is not None and at >= expires else at,
             "expires": expires,
         }
 

@@ -26,7 +26,13 @@ _NO_SECRETS = Masker([])
 
 
 class Rehearsal(App):
-    """A home whose texts are thrown away, so no credential is unlocked to mask them."""
+    """A home whose texts are thrown away, so it keeps no journal, and unlocks no credential to mask them."""
+
+    def record(self, *entry: object, **more: object) -> int:
+        return 0
+
+    def clean(self, text: str) -> str:
+        return text
 
     @property
     def masker(self) -> Masker:
@@ -50,6 +56,10 @@ class Scenario:
             choosing.choose(self.app)
         except NotConfigured:
             self.notes.append("No model back end can be used right now; this is what happens once one can.")
+        if self.backend == "local":
+            self.notes.append(
+                "The back end is local, which costs nothing; --set model.backend=... prices another."
+            )
         self._stand_in()
 
     def _change(self, change: str) -> None:
@@ -109,7 +119,8 @@ class Scenario:
         elif past.total_usd is not None and then and now:
             usd = past.total_usd * now / then
         else:
-            usd = None if self._has_another_model or run.backend == "local" else past.total_usd
+            is_alike = not self._has_another_model or (run.backend == self.backend and not model)
+            usd = past.total_usd if is_alike and run.backend != "local" else None
         return replace(past, model="", total_usd=usd)
 
 

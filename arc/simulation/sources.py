@@ -61,10 +61,11 @@ class Source:
             random = Random(f"{seed}/{self.name}")
             return [Arrival(at, past) for at in self.firings for past in random.choice(self.runs)]
         found, random = list(self.slots), Random(seed)
-        for day in range(timeline.days if self.days else 0):
+        # Each trial has its own sample of the days, so that a short history gives a wide range.
+        sample = random.choices(list(self.days), k=len(self.days)) if self.days else []
+        for day in range(timeline.days if sample else 0):
             alike = [ago for ago in self.days if (ago + day) % 7 == 0 and len(self.days) >= WEEKDAY_DAYS]
-            choices = alike or list(self.days)
-            ago = choices[int(random.random() * len(choices))]
+            ago = random.choices(alike or sample)[0]
             found += [Arrival(self._due(timeline.shifted(p.created, ago + day)), p) for p in self.days[ago]]
         return sorted(found, key=lambda arrival: arrival.at)
 

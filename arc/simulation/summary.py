@@ -123,7 +123,7 @@ class Summary:
         own = [each for each in sources if each["costs_from"] == "own"]
         cost = "its cost is unknown (--assume-usd gives it one)" if usd is None else f"to cost ${usd:g}"
         if usd is None and self._stage.scenario.backend == "local":
-            cost = "the embedded model is free"
+            cost = "to cost nothing"
         doubts = {
             "No history, or too little, says how many tasks will come from these, so no new ones are counted": names(
                 "arrivals_from", "none"
@@ -145,7 +145,7 @@ class Summary:
                     for p in history.examples.get((each["name"], False), ())
                 )
             ],
-            "The model has no known price (set model.price), so only budget.daily_tokens binds": [
+            "The model has no known price (set model.name or model.price), so only budget.daily_tokens binds": [
                 each["name"]
                 for each in sources
                 if each["cost_usd"] is None and each["costs_from"] != "assumed"

@@ -178,3 +178,20 @@ def test_a_wrong_change_is_explained(foresee):
     }.items():
         with pytest.raises(UsageError, match=words):
             foresee(change)
+
+
+def test_a_condition_that_keeps_firing_backs_off_and_the_owner_answers_as_before(home, foresee):
+    home.configure(budget={"task_usd": 1})
+    home.write("sensors/nag.py", "raise SystemExit('it was imported')")
+    with home.app() as app, app.db.transaction():
+        watched(app.db, "nag", "1h", MONDAY - DAY - HOUR, MONDAY)
+        for ago in range(25, 0, -1):
+            far = {"source": "sensor:nag", "expires_at": "9999-12-31T00:00:00.000Z"}
+            write_task(
+                app.db, MONDAY - ago * HOUR, "nag", usd=0.6, outcomes=("over_budget", "finished"), **far
+            )
+    result = foresee("budget.task_usd=0.5", days=1)
+    # Hours 0 to 5, and then the waits of 80, 160 and 320 minutes end at hours 7, 10 and 16.
+    assert (total(result, "tasks"), total(result, "capped"), total(result, "held")) == (9, 0, 1)
+    assert total(result["changed"], "tasks") == total(result["changed"], "capped") == 9
+    assert total(result["changed"], "cost_usd") == total(result, "cost_usd") == pytest.approx(10.8)

@@ -66,9 +66,7 @@ def command(
         f"Forecast from {local_time(app, result['start'])} to {local_time(app, result['end'])} ({result['timezone']})"
     )
     if result["trials"] > 1:
-        say(
-            f"Means of {result['trials']} trials; a range in brackets holds {result['range_chance']:.0%} of futures."
-        )
+        say(f"Means of {result['trials']} trials; in brackets, their {result['range_chance']:.0%} range.")
     changed = result["changed"]
     _show(result, "With today's settings:" if changed else None)
     if changed:
