@@ -27,7 +27,8 @@ def is_awaited(ctx: Context, report: Any) -> bool:
     if task := ctx.queue.latest(PREFIX + report.name):
         return task.completed_at is None
     is_on = any(each["name"] == ctx.name and each["state"] == "on" for each in ctx.system.sensors())
-    return is_on and report == due(ctx)
+    # Not by `due`: the sensor may have queued the review since the line above.
+    return is_on and bool(report.name == ctx.skill("status-report").reports(KIND)[-1].name)
 
 
 def _lacks_review(ctx: Context, report: Any) -> bool:

@@ -42,8 +42,10 @@ def _needs(ctx: Context) -> None:
 def check(ctx: Context) -> None:
     options, reports = ctx.options(Options), ctx.skill("status-report")
     reports.settle()
-    for report in reports.reports():
-        if _is_ready(ctx, options, report):
+    ready = {report.name for report in reports.reports() if _is_ready(ctx, options, report)}
+    # Read again: a review that ended meanwhile is not in the copy that was judged.
+    for report in reports.reports() if ready else ():
+        if report.name in ready:
             _mail(ctx, options, report)
 
 

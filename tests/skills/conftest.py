@@ -1,3 +1,4 @@
+import compileall
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -5,16 +6,17 @@ from pathlib import Path
 
 import pytest
 
+from arc.home import bundle
 from tests.support import homes
 
 # Every sensor is a fork, which would otherwise spend most of its time importing these.
 LIBRARIES = (
-    "httpx2 httpcore2 yaml psutil smtplib html.parser urllib.request email.policy imap_tools "
+    "httpx2 httpcore2 yaml psutil zoneinfo encodings.idna smtplib html.parser urllib.request email.policy imap_tools "
     "embit.bip32 embit.bip39 embit.script cryptography.hazmat.primitives.ciphers.aead "
     "cryptography.hazmat.primitives.kdf.scrypt"
 )
 OWN = (
-    "http outbox credentials skills backends.openai backends.loop backends.toolbox cli.commands.skills "
+    "http masking outbox credentials skills backends.openai backends.loop backends.toolbox cli.commands.skills "
     "extensions.commands governance.ledger hosting.files hosting.queue hosting.system operations.status "
     "operations.tick sensing.pool"
 )
@@ -23,6 +25,8 @@ OWN = (
 @pytest.fixture(scope="session")
 def launcher():
     """The suite's launcher, with what the skills use imported as well."""
+    # As an installer does. Arc itself never writes a skill's compiled files.
+    compileall.compile_dir(bundle() / "skills", quiet=2)
     names = [name for name in LIBRARIES.split() if find_spec(name.partition(".")[0])]
     names += [f"arc.{name}" for name in OWN.split()]
     code = f"import {', '.join(names)}, runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from arc import Context
+from arc.hosting.queue import Queue
 from tests.support.bundled import finish, sense, skill, skill_call, subjects, tool_results, turn_on
 from tests.support.homes import arc_call, write_call
 from tests.support.model_server import say
@@ -43,8 +45,8 @@ def test_the_chain_runs_once_and_does_not_feed_itself(home, post):
             say("A calm watch"),
             skill_call("ceo-review", "prioritise", "--id", 1, "--priority", 2, "--reason", "Urgent"),
             skill_call("ceo-review", "cancel", "--id", 2, "--reason", "Stale"),
-            *(skill_call("ceo-review", "add", "--subject", f"New {n}") for n in (1, 2)),
-            *(arc_call("tasks", "add", "--subject", f"New {n}") for n in (3, 4)),
+            skill_call("ceo-review", "add", "--subject", "New 1"),
+            *(arc_call("tasks", "add", "--subject", f"New {n}") for n in (2, 3, 4)),
             skill_call("ceo-review", "add", "--subject", "New 5"),
             skill_call("ceo-review", *review),
         ]
@@ -95,6 +97,22 @@ def test_editing_the_file_is_no_review_and_the_mail_still_goes(home, post):
     assert len(subjects(home)) == 2 and "--assessment is empty" in tool_results(server)[-1]
     (mail,) = post.requests
     assert "Forged" not in mail.json()["body"] and "Assessment" not in mail.json()["body"]
+
+
+def test_a_report_waits_for_a_review_that_is_queued_at_that_very_moment(home, monkeypatch):
+    home.configure(skills={"ceo-review": {"enabled": True}})
+    start(home, "status-report")
+    finish(home)
+    sense(home, "2027-03-01T12:00:00Z")
+    turn_on(home, "ceo-review")
+    monkeypatch.setenv("ARC_NOW", home.now)
+    look = Queue.latest
+    monkeypatch.setattr(Queue, "latest", lambda *asked: (look(*asked), sense(home, home.now))[0])
+    with home.app() as app:
+        ctx = Context("report-email", home.root, {}, app.settings.zone, state={}, app=app)
+        (report,) = ctx.skill("status-report").reports()
+        assert ctx.skill("ceo-review").is_awaited(report)
+    assert subjects(home)[1:] == ["CEO review — 2027-03-01T12:00"]
 
 
 def test_a_run_cannot_lift_its_skills_limit_on_tasks(home):

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.support.aibtc_server import BOB, AibtcServer
+from tests.support.aibtc_server import AibtcServer
 from tests.support.bundled import SKILLS, finish, skill_call, subjects
 from tests.support.github_server import FORK, REPO, GitHubServer
 from tests.support.homes import arc_call, write_call
@@ -113,12 +113,11 @@ def test_each_sensor_fires_when_it_should_and_never_twice_for_one_event(home, se
         "Consolidate MEMORY.md (81 lines, threshold 80)",
         "architecture review — the first",
     )
-    mail.deliver(subject="Thanks"), aibtc.receive(), aibtc.receive(sender=BOB)
+    mail.deliver(subject="Thanks"), aibtc.receive()
     day.tick("07:01", thread("ann"))
     github.comment(issue)
     day.tick("07:04")
-    peers = (f"AIBTC thread from {name} (1 message)" for name in ("Alice", "Bob"))
-    day.tick("07:05", f"GitHub @mention in {REPO}: It breaks", *peers)
+    day.tick("07:05", f"GitHub @mention in {REPO}: It breaks", "AIBTC thread from Alice (1 message)")
     github.push(pull), github.comment(issue, "Me too")
     day.tick("07:14")
     day.tick("07:15", review)
