@@ -30,7 +30,8 @@ def cli() -> None:
 @click.pass_obj
 def missing(ctx: Context) -> None:
     """Print what each sensor that is not configured needs."""
-    sensors = ctx.system.sensors()
+    # The owner may ask before the first tick; a run always comes after one.
+    sensors = ctx.system.sensors(inspect=ctx.task is None)
     needs = {each["name"]: each["last_error"] for each in sensors if each["state"] == "not configured"}
     print(json.dumps(needs, indent=2))
 

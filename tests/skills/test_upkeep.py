@@ -218,6 +218,8 @@ def test_credentials_are_the_owners_alone(home):
     assert ["Only the owner" in result for result in tool_results(server)] == [True, False]
     skill(home, "credentials", "delete", *name)
     assert skill_json(home, "credentials", "unlock")["count"] == 0
+    turn_on(home, "email")
+    assert "--key password" in skill_json(home, "credentials", "missing")["email"]
 
 
 def test_the_diagram_shows_this_home_and_mermaid_takes_it(home):
@@ -233,7 +235,7 @@ def test_the_diagram_shows_this_home_and_mermaid_takes_it(home):
 
 
 def test_the_audit_finds_faults_and_logs_the_newest_first(home):
-    skill(home, "architect", "audit", now="2027-03-01T08:00:00Z")
+    assert skill(home, "architect", "audit", now="2027-03-01T08:00:00Z").stdout == "No findings.\n"
     (home.root / "SOUL.md").unlink()
     home.write("skills/broken/cli.py", "def (")
     found = skill(home, "architect", "audit", now="2027-03-02T08:00:00Z").stdout
