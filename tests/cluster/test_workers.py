@@ -70,7 +70,7 @@ def test_three_workers_one_killed_and_the_database_restarted(fleet, postgres, tm
         places = [place(tmp_path, task_id, homes) for task_id in (1, 2, 3)]
         assert {home for home, _ in places} == set(homes)
         with opened(first) as app:
-            wait_for(lambda: tasks.get(app.db, 8))
+            wait_for(lambda: tasks.get(app.db, 8) and actors.emits(app.db, 1, 0))
             killed, orphan = places[0]
             workers[killed].kill()
             postgres.stop()
@@ -88,7 +88,7 @@ def test_three_workers_one_killed_and_the_database_restarted(fleet, postgres, tm
             ]
             # Two workers take them two at a time.
             assert next(run.task_id for run in runs if run.task_id in (4, 5, 6)) in (5, 6)
-            assert len(wait_for(lambda: actors.emits(app.db, 1, 0))) == 1
+            assert len(actors.emits(app.db, 1, 0)) == 1
             # Idle workers hear of a new task, long before their next beat.
             late = add(first, "Late", "--script", "true")
             wait_for(lambda: tasks.get(app.db, late).status == "completed", 40)
@@ -100,8 +100,9 @@ def test_three_workers_one_killed_and_the_database_restarted(fleet, postgres, tm
         "MEMORY.md",
     ]
     assert [each["paths"] for each in ask(first, "changes")] == [["memory/1.md"]]
-    wait_for(lambda: len(alerts()) >= 2)
-    assert "fell silent" in alerts()[0] and "set aside" in alerts()[1]
+    # The restart may have cut a tick short, which is reported too.
+    wait_for(lambda: any("set aside" in text for text in alerts()))
+    assert sum("fell silent" in text for text in alerts()) == 1
     for home in set(homes) - {killed}:
         workers[home].terminate()
         assert workers[home].wait() == 0 and "Traceback" not in workers[home].stdout.read()
