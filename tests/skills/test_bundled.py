@@ -3,19 +3,14 @@
 import ast
 import inspect
 import re
-import shlex
-import sys
 from importlib import import_module
 from pathlib import Path
 
-import click
 import pytest
 
-from arc.cli.root import arc as root
-from arc.extensions import loading
-from arc.home import Home
 from arc.text import estimate_tokens
 from tests.support.bundled import SKILLS, sense, subjects
+from tests.support.grammar import faults_in
 
 FOLDERS = sorted(path.name for path in SKILLS.iterdir() if path.is_dir() and path.name[0] not in "._")
 PARTS = {
@@ -30,7 +25,6 @@ PARTS = {
 PUBLIC_PACKAGES = ("arc", "arc.charts", "arc.actors", "arc.workflows", "arc.governance")
 # Documented methods of a NamedTuple.
 ALLOWED = ("arc._asdict", "arc._replace", "arc._fields")
-SHELL_WORDS = {"<", ">", ">>", "|", "&&", "||", ";"}
 every_skill = pytest.mark.parametrize("name", FOLDERS)
 
 
@@ -84,74 +78,11 @@ def test_a_private_import_is_noticed():
     assert list(private_imports(source)) == wanted
 
 
-def shown_commands(markdown):
-    """Lines of code blocks, and inline code, that start with `arc`. A wide gap sets off a remark."""
-    pieces = markdown.replace("\\\n", " ").split("```")
-    rows = [row.strip().removeprefix("$ ") for block in pieces[1::2] for row in block.splitlines()]
-    lines = [row.partition("   ")[0] for row in rows]
-    lines += [" ".join(span.split()) for prose in pieces[::2] for span in re.findall(r"`([^`]+)`", prose)]
-    return [line for line in lines if line.startswith("arc ")]
-
-
-def parse(command, words, tmp_path):
-    """Check the words against the command's grammar, and run nothing. UPPERCASE stands for any value."""
-    context = click.Context(command, **command.context_settings)
-    values, rest, _ = command.make_parser(context).parse_args(list(words))
-    if values.get("help") is True:
-        return
-    for parameter in command.params:
-        given = values.get(parameter.name)
-        given = [given] if isinstance(given, str) else given if isinstance(given, list | tuple) else None
-        if parameter.required and not given:
-            raise click.MissingParameter(param=parameter)
-        for value in given or ():
-            if (
-                isinstance(value, str)
-                and not value.isupper()
-                and not isinstance(parameter.type, click.Path | click.File)
-            ):
-                parameter.type.convert(value, parameter, context)
-    if isinstance(command, click.Group) and rest:
-        if rest == ["COMMAND"]:
-            return
-        if (inner := command.get_command(context, rest[0])) is None:
-            raise click.UsageError(f"No such command {rest[0]!r}")
-        parse(inner, rest[1:], tmp_path)
-    elif rest and not context.allow_extra_args:
-        raise click.UsageError(f"Unexpected {rest}")
-    elif command.callback and command.callback.__module__ == "arc.cli.commands.skills":
-        name = values.get("name")
-        if isinstance(name, str) and not name.isupper() and command.name in ("run", "show"):
-            if name not in FOLDERS:
-                raise click.UsageError(f"No such skill {name!r}")
-            if command.name == "run":
-                cli = loading.load_from_skill(Home(tmp_path), name, "cli").cli
-                parse(cli, values["arguments"] if isinstance(values["arguments"], tuple) else (), tmp_path)
-
-
-@pytest.fixture
-def check_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-
-    def check(line):
-        words = [word.strip("[]") for word in shlex.split(line, comments=True)[1:]]
-        end = next((index for index, word in enumerate(words) if word in SHELL_WORDS), len(words))
-        parse(root, [word for word in words[:end] if word not in ("...", "…")], tmp_path)
-
-    return check
-
-
 @every_skill
-def test_every_command_shown_parses(name, check_line):
-    faults = []
-    for file in (SKILLS / name).glob("*.md"):
-        for line in shown_commands(file.read_text()):
-            try:
-                check_line(line)
-            except click.ClickException as error:
-                faults.append(f"{file.name}: {line}: {error.format_message()}")
-    assert faults == []
+def test_every_command_shown_parses(name, tmp_path):
+    assert [
+        fault for file in (SKILLS / name).glob("*.md") for fault in faults_in(file.read_text(), tmp_path)
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -166,10 +97,8 @@ def test_every_command_shown_parses(name, check_line):
         "arc skills run --name failure-triage -- scan [--hours soon]",
     ],
 )
-def test_a_wrong_command_is_noticed(line, check_line):
-    assert shown_commands(f"Run `{line}`.\n```sh\n{line}\n```") == [line, line]
-    with pytest.raises(click.ClickException):
-        check_line(line)
+def test_a_wrong_command_is_noticed(line, tmp_path):
+    assert len(faults_in(f"```sh\n{line}\n```", tmp_path)) == 1
 
 
 def test_an_idle_day_with_the_defaults_costs_nothing(home):

@@ -89,6 +89,7 @@ def thread(name):
     return f"Email thread from {name}@example.net (1 message)"
 
 
+@pytest.mark.slow
 def test_each_sensor_fires_when_it_should_and_never_twice_for_one_event(home, servers):
     assert set(INTERVALS) == {file.parent.name for file in SKILLS.glob("*/sensor.py")}
     day, model, alerts = Day(home), home.model(scripted), home.listen()
