@@ -65,7 +65,12 @@ def _publish(
 
 @click.group()
 def cli() -> None:
-    """Look after GitHub repositories."""
+    """Look after GitHub repositories.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- status
+    """
 
 
 @cli.command("review-pr")
@@ -74,7 +79,12 @@ def cli() -> None:
 @json_option
 @click.pass_obj
 def review_pr(ctx: Context, repo: str, number: int) -> None:
-    """Show a pull request, its diff and its reviews."""
+    """Show a pull request, its diff and its reviews.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- review-pr --repo example/site --pr 12
+    """
     _check_repo(ctx, repo)
     with connect(ctx) as github:
         pull = github.get(path := f"repos/{repo}/pulls/{number}")
@@ -96,7 +106,13 @@ def review_pr(ctx: Context, repo: str, number: int) -> None:
 @json_option
 @click.pass_obj
 def submit_review(ctx: Context, repo: str, number: int, commit: str, verdict: str, body: str) -> None:
-    """Review a pull request, once per head commit."""
+    """Review a pull request, once per head commit.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- submit-review --repo example/site --pr 12 \\
+        --commit 3f2a9c1 --verdict comment --body "Please add a test."
+    """
     _check_repo(ctx, repo)
     if verdict == "approve" and ctx.task and not ctx.options(Options).approve:
         raise DeniedError(
@@ -118,7 +134,12 @@ def submit_review(ctx: Context, repo: str, number: int, commit: str, verdict: st
 @json_option
 @click.pass_obj
 def thread(ctx: Context, repo: str, number: int) -> None:
-    """Show an issue or pull request with its last 30 comments."""
+    """Show an issue or pull request with its last 30 comments.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- thread --repo example/site --number 12
+    """
     _check_repo(ctx, repo)
     with connect(ctx) as github:
         issue = _said(github, github.get(path := f"repos/{repo}/issues/{number}"), "number", "title", "state")
@@ -133,7 +154,12 @@ def thread(ctx: Context, repo: str, number: int) -> None:
 @json_option
 @click.pass_obj
 def comment(ctx: Context, repo: str, number: int, body: str) -> None:
-    """Comment on an issue or pull request. A task does so once on each, however it words it."""
+    """Comment on an issue or pull request. A task does so once on each, however it words it.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- comment --repo example/site --number 12 --body "Fixed."
+    """
     _check_repo(ctx, repo)
     key = (
         f"task:{ctx.task.id}" if ctx.task else sha256(ascii((body, ctx.now.date())).encode()).hexdigest()[:20]
@@ -148,7 +174,12 @@ def comment(ctx: Context, repo: str, number: int, body: str) -> None:
 @json_option
 @click.pass_obj
 def triage_issues(ctx: Context, repo: str) -> None:
-    """List the 25 newest open issues."""
+    """List the 25 newest open issues.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- triage-issues --repo example/site
+    """
     _check_repo(ctx, repo)
     with connect(ctx) as github:
         issues = (each for each in github.items(f"repos/{repo}/issues") if "pull_request" not in each)
@@ -173,7 +204,12 @@ def _triaged(github: GitHub, repo: str, issue: Item) -> Item:
 @json_option
 @click.pass_obj
 def changelog(ctx: Context, repo: str, days: int) -> None:
-    """List up to 50 merged pull requests, newest first."""
+    """List up to 50 merged pull requests, newest first.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- changelog --repo example/site --days 7
+    """
     _check_repo(ctx, repo)
     start = ctx.now - timedelta(days=days)
 
@@ -199,7 +235,12 @@ def changelog(ctx: Context, repo: str, days: int) -> None:
 @json_option
 @click.pass_obj
 def status(ctx: Context) -> None:
-    """Count each watched repository's open and unreviewed work."""
+    """Count each watched repository's open and unreviewed work.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- status
+    """
     _require_trust(ctx)
     repos = watched(ctx)
     with connect(ctx) as github:
@@ -222,7 +263,12 @@ def _counts(github: GitHub, repo: str) -> Item:
 @json_option
 @click.pass_obj
 def test_integration(ctx: Context) -> None:
-    """Check that the token works and reaches every watched repository. Nothing is queued."""
+    """Check that the token works and reaches every watched repository. Nothing is queued.
+
+    \b
+    Example:
+      arc skills run --name aibtc-maintenance -- test-integration
+    """
     _require_trust(ctx)
     repos = watched(ctx)
     with connect(ctx) as github:

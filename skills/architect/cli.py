@@ -12,13 +12,23 @@ KEPT_AUDITS = 50
 
 @click.group()
 def cli() -> None:
-    """Draw and audit this home's design."""
+    """Draw and audit this home's design.
+
+    \b
+    Example:
+      arc skills run --name architect -- audit
+    """
 
 
 @cli.command()
 @click.pass_obj
 def diagram(ctx: Context) -> None:
-    """Draw the sensors, skills and state machines into reports/architecture.md."""
+    """Draw the sensors, skills and state machines into reports/architecture.md.
+
+    \b
+    Example:
+      arc skills run --name architect -- diagram
+    """
     drawing.save(ctx, drawing.page(ctx, inspect=True))
     print(f"Wrote {drawing.DIAGRAM}")
 
@@ -26,7 +36,12 @@ def diagram(ctx: Context) -> None:
 @cli.command()
 @click.pass_obj
 def audit(ctx: Context) -> None:
-    """Print the findings, and put them at the top of reports/architecture-audits.md."""
+    """Print the findings, and put them at the top of reports/architecture-audits.md.
+
+    \b
+    Example:
+      arc skills run --name architect -- audit
+    """
     lines = [f"{each['level']}: {each['where']}: {each['message']}" for each in findings.audit(ctx)]
     lines, log = lines or ["No findings."], ctx.home / AUDIT_LOG
     print(text.printable("\n".join(lines)))
@@ -39,7 +54,12 @@ def audit(ctx: Context) -> None:
 @cli.command()
 @click.pass_obj
 def report(ctx: Context) -> None:
-    """Print the last 30 days' evidence for each of the five steps of a review."""
+    """Print the last 30 days' evidence for each of the five steps of a review.
+
+    \b
+    Example:
+      arc skills run --name architect -- report
+    """
     for title, lines in findings.questions(ctx).items():
         print(
             f"## {title}\n",

@@ -13,13 +13,23 @@ MAX_NEW_TASKS = 3
 
 @click.group()
 def cli() -> None:
-    """Review a watch report: in a review task its own, and for the owner the newest."""
+    """Review a watch report: in a review task its own, and for the owner the newest.
+
+    \b
+    Example:
+      arc skills run --name ceo-review -- show
+    """
 
 
 @cli.command()
 @click.pass_obj
 def show(ctx: Context) -> None:
-    """Print the report."""
+    """Print the report.
+
+    \b
+    Example:
+      arc skills run --name ceo-review -- show
+    """
     content = _report(ctx).plain()
     print(text.fence(content) if ctx.task else content)
 
@@ -30,7 +40,12 @@ def show(ctx: Context) -> None:
 @click.option("--reason", required=True)
 @click.pass_obj
 def prioritise(ctx: Context, task_id: int, priority: int, reason: str) -> None:
-    """Change the priority of a task that waits."""
+    """Change the priority of a task that waits.
+
+    \b
+    Example:
+      arc skills run --name ceo-review -- prioritise --id 12 --priority 2 --reason "It is late"
+    """
     with ctx.memory.transaction():
         report, before = _unreviewed(ctx), ctx.queue.get(task_id).priority
         ctx.queue.update(task_id, priority=priority)
@@ -42,7 +57,12 @@ def prioritise(ctx: Context, task_id: int, priority: int, reason: str) -> None:
 @click.option("--reason", required=True)
 @click.pass_obj
 def cancel(ctx: Context, task_id: int, reason: str) -> None:
-    """Cancel a task that waits. It is closed as cancelled, never as completed."""
+    """Cancel a task that waits. It is closed as cancelled, never as completed.
+
+    \b
+    Example:
+      arc skills run --name ceo-review -- cancel --id 12 --reason "No longer needed"
+    """
     with ctx.memory.transaction():
         report = _unreviewed(ctx)
         ctx.queue.cancel(task_id, f"Cancelled by the CEO review: {reason}")
@@ -56,7 +76,12 @@ def cancel(ctx: Context, task_id: int, reason: str) -> None:
 @click.option("--skills", default="", help="Names, with commas between them.")
 @click.pass_obj
 def add(ctx: Context, subject: str, description: str, priority: int, skills: str) -> None:
-    """Queue a task. A review may add three."""
+    """Queue a task. A review may add three.
+
+    \b
+    Example:
+      arc skills run --name ceo-review -- add --subject "Fix the export" --priority 3
+    """
     with ctx.memory.transaction():
         report = _unreviewed(ctx)
         if len(_added(ctx, report)) >= MAX_NEW_TASKS:
@@ -72,7 +97,13 @@ def add(ctx: Context, subject: str, description: str, priority: int, skills: str
 @click.option("--horizon", required=True, help="What should be true in 24 hours.")
 @click.pass_obj
 def submit(ctx: Context, assessment: str, research: str, focus: str, horizon: str) -> None:
-    """Add the review to the report, once. The changes to the queue are listed for you."""
+    """Add the review to the report, once. The changes to the queue are listed for you.
+
+    \b
+    Example:
+      arc skills run --name ceo-review -- submit --assessment "On track" \\
+        --focus "The export" --horizon "Release on Friday"
+    """
     for flag, value in (("--assessment", assessment), ("--focus", focus), ("--horizon", horizon)):
         if not value.strip():
             raise UsageError(f"{flag} is empty; a review needs it.")

@@ -23,13 +23,23 @@ def _absent(service: str, key: str) -> ArcError:
 
 @click.group()
 def cli() -> None:
-    """Keep secrets, encrypted with the password in ARC_CREDS_PASSWORD. A run may use only `missing`."""
+    """Keep secrets, encrypted with the password in ARC_CREDS_PASSWORD. A run may use only `missing`.
+
+    \b
+    Example:
+      arc skills run --name credentials -- missing
+    """
 
 
 @cli.command()
 @click.pass_obj
 def missing(ctx: Context) -> None:
-    """Print what each sensor that is not configured needs."""
+    """Print what each sensor that is not configured needs.
+
+    \b
+    Example:
+      arc skills run --name credentials -- missing
+    """
     # The owner may ask before the first tick; a run always comes after one.
     sensors = ctx.system.sensors(inspect=ctx.task is None)
     needs = {each["name"]: each["last_error"] for each in sensors if each["state"] == "not configured"}
@@ -39,14 +49,24 @@ def missing(ctx: Context) -> None:
 @cli.command("list")
 @click.pass_obj
 def list_names(ctx: Context) -> None:
-    """Print the credentials, without their values."""
+    """Print the credentials, without their values.
+
+    \b
+    Example:
+      arc skills run --name credentials -- list
+    """
     print(json.dumps(ctx.system.credentials("list").list(), indent=2))
 
 
 @cli.command()
 @_named
 def get(ctx: Context, service: str, key: str) -> None:
-    """Print one value."""
+    """Print one value.
+
+    \b
+    Example:
+      arc skills run --name credentials -- get --service github --key token
+    """
     value = ctx.system.credentials(f"get {service}/{key}").get(service, key)
     if value is None:
         raise _absent(service, key)
@@ -57,7 +77,12 @@ def get(ctx: Context, service: str, key: str) -> None:
 @click.option("--value", help="Better left out: it is then read from stdin, and stays out of your history.")
 @_named
 def set_value(ctx: Context, service: str, key: str, value: str | None) -> None:
-    """Store one value."""
+    """Store one value.
+
+    \b
+    Example:
+      arc skills run --name credentials -- set --service github --key token
+    """
     store = ctx.system.credentials(f"set {service}/{key}")
     if value is None and sys.stdin.isatty():
         value = str(click.prompt("Value", hide_input=True, err=True))
@@ -70,7 +95,12 @@ def set_value(ctx: Context, service: str, key: str, value: str | None) -> None:
 @cli.command()
 @_named
 def delete(ctx: Context, service: str, key: str) -> None:
-    """Delete one value."""
+    """Delete one value.
+
+    \b
+    Example:
+      arc skills run --name credentials -- delete --service github --key token
+    """
     if not ctx.system.credentials(f"delete {service}/{key}").delete(service, key):
         raise _absent(service, key)
     print(text.one_line(f"Deleted {service}/{key}"))
@@ -79,6 +109,11 @@ def delete(ctx: Context, service: str, key: str) -> None:
 @cli.command()
 @click.pass_obj
 def unlock(ctx: Context) -> None:
-    """Test the password."""
+    """Test the password.
+
+    \b
+    Example:
+      arc skills run --name credentials -- unlock
+    """
     store = ctx.system.credentials("unlock")
     print(json.dumps({"path": str(store.path), "count": store.unlock()}, indent=2))

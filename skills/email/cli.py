@@ -41,7 +41,12 @@ def _find(ctx: Context, mail_id: str) -> Mail:
 
 @click.group()
 def cli() -> None:
-    """Read, answer and send mail."""
+    """Read, answer and send mail.
+
+    \b
+    Example:
+      arc skills run --name email -- stats
+    """
 
 
 @cli.command()
@@ -53,7 +58,12 @@ def cli() -> None:
 @json_option
 @click.pass_obj
 def send(ctx: Context, to: str, subject: str, body: str, sender: str | None, key: str) -> None:
-    """Start a conversation. A task sends one message to an address, however it is worded."""
+    """Start a conversation. A task sends one message to an address, however it is worded.
+
+    \b
+    Example:
+      arc skills run --name email -- send --to team@example.org --subject Notes --body "Done."
+    """
     given, task, to = options(ctx), ctx.task, to.strip()
     _require_trust(ctx, "start a conversation; use `reply`")
     if task and not any(fnmatchcase(to.lower(), each.lower()) for each in (given.owner, *given.recipients)):
@@ -74,7 +84,12 @@ def send(ctx: Context, to: str, subject: str, body: str, sender: str | None, key
 @json_option
 @click.pass_obj
 def reply(ctx: Context, mail_id: str, body: str) -> None:
-    """Answer a message in its thread, once, and mark it read."""
+    """Answer a message in its thread, once, and mark it read.
+
+    \b
+    Example:
+      arc skills run --name email -- reply --id 42 --body "Thank you."
+    """
     given, mail = options(ctx), _find(ctx, mail_id)
     if ctx.task and not given.replies:
         raise DeniedError("Replies are off (replies under [skills.email]); put the answer in your summary.")
@@ -109,7 +124,12 @@ def _count_reply(ctx: Context, given: Options, mail: Mail) -> None:
 @json_option
 @click.pass_obj
 def fetch(ctx: Context, mail_id: str) -> None:
-    """Show a whole message. It stays unread."""
+    """Show a whole message. It stays unread.
+
+    \b
+    Example:
+      arc skills run --name email -- fetch --id 42
+    """
     mail = _find(ctx, mail_id)
     body = text.keep_ends(mail.body, MAX_SHOWN)
     fields = mail._replace(body=text.fence(body) if ctx.task else body)._asdict()
@@ -121,7 +141,12 @@ def fetch(ctx: Context, mail_id: str) -> None:
 @json_option
 @click.pass_obj
 def mark_read(ctx: Context, mail_id: str) -> None:
-    """Mark a message read on the server."""
+    """Mark a message read on the server.
+
+    \b
+    Example:
+      arc skills run --name email -- mark-read --id 42
+    """
     mailbox(ctx, options(ctx)).mark_read(_find(ctx, mail_id).id)
     _show(id=mail_id, read=True)
 
@@ -130,7 +155,12 @@ def mark_read(ctx: Context, mail_id: str) -> None:
 @json_option
 @click.pass_obj
 def stats(ctx: Context) -> None:
-    """Count the mailbox's messages."""
+    """Count the mailbox's messages.
+
+    \b
+    Example:
+      arc skills run --name email -- stats
+    """
     _require_trust(ctx, "look at the whole mailbox")
     _show(**mailbox(ctx, options(ctx)).stats())
 
@@ -139,7 +169,12 @@ def stats(ctx: Context) -> None:
 @json_option
 @click.pass_obj
 def sync(ctx: Context) -> None:
-    """Count the unread mail that the sensor has yet to see. Its cursor stays."""
+    """Count the unread mail that the sensor has yet to see. Its cursor stays.
+
+    \b
+    Example:
+      arc skills run --name email -- sync
+    """
     _require_trust(ctx, "look at the whole mailbox")
     given = options(ctx)
     found = mailbox(ctx, given).poll(ctx.state, ctx.now - timedelta(seconds=given.backlog), ctx.now)

@@ -15,7 +15,12 @@ SEARCHED = 2000
 
 @click.group()
 def cli() -> None:
-    """Find what failures have in common."""
+    """Find what failures have in common.
+
+    \b
+    Example:
+      arc skills run --name failure-triage -- scan
+    """
 
 
 @cli.command()
@@ -24,7 +29,12 @@ def cli() -> None:
 @click.option("--create-tasks", is_flag=True, help="Queue an investigation for each new pattern.")
 @click.pass_obj
 def scan(ctx: Context, hours: int | None, threshold: int | None, create_tasks: bool) -> None:
-    """Print failed and blocked tasks in groups, largest first."""
+    """Print failed and blocked tasks in groups, largest first.
+
+    \b
+    Example:
+      arc skills run --name failure-triage -- scan --hours 48
+    """
     options, groups = ctx.options(patterns.Options), []
     threshold = threshold or options.threshold
     for each in patterns.scan(ctx, hours * 3600 if hours else options.window):
@@ -46,7 +56,12 @@ def scan(ctx: Context, hours: int | None, threshold: int | None, create_tasks: b
 @click.option("--pattern", required=True, help="A class, or text from a subject or summary.")
 @click.pass_obj
 def investigate(ctx: Context, pattern: str) -> None:
-    """Print up to 20 failed or blocked tasks that match, newest first."""
+    """Print up to 20 failed or blocked tasks that match, newest first.
+
+    \b
+    Example:
+      arc skills run --name failure-triage -- investigate --pattern timeout
+    """
     tasks = ctx.queue.find("failed", SEARCHED) + ctx.queue.find("blocked", SEARCHED)
     found = sorted((task for task in tasks if _matches(task, pattern.casefold())), key=lambda task: -task.id)
     print(json.dumps([_brief(task) for task in found[:SHOWN]], indent=2))

@@ -12,13 +12,23 @@ from .api import MEMORY, memory_size
 
 @click.group()
 def cli() -> None:
-    """List, read and create skills, and keep the memory small."""
+    """List, read and create skills, and keep the memory small.
+
+    \b
+    Example:
+      arc skills run --name manage-skills -- list
+    """
 
 
 @cli.command("list")
 @click.pass_obj
 def list_skills(ctx: Context) -> None:
-    """Print each skill with its parts."""
+    """Print each skill with its parts.
+
+    \b
+    Example:
+      arc skills run --name manage-skills -- list
+    """
     for skill in ctx.system.skills():
         parts = ", ".join(["SKILL.md", *skill["files"]])
         print(text.one_line(f"{skill['folder']} ({parts}): {skill['description']}", 400))
@@ -28,7 +38,12 @@ def list_skills(ctx: Context) -> None:
 @click.argument("name")
 @click.pass_obj
 def show(ctx: Context, name: str) -> None:
-    """Print a skill's SKILL.md."""
+    """Print a skill's SKILL.md.
+
+    \b
+    Example:
+      arc skills run --name manage-skills -- show research
+    """
     paths = {skill["folder"]: Path(skill["path"]) for skill in ctx.system.skills()}
     if name not in paths:
         raise UsageError(
@@ -42,7 +57,12 @@ def show(ctx: Context, name: str) -> None:
 @click.option("--description", default="", help="What it does, and when to use it.")
 @click.pass_obj
 def create(ctx: Context, name: str, description: str) -> None:
-    """Write the skeleton of a new skill. A name that is taken is refused."""
+    """Write the skeleton of a new skill. A name that is taken is refused.
+
+    \b
+    Example:
+      arc skills run --name manage-skills -- create invoices --description "File invoices"
+    """
     print(f"Wrote {ctx.system.new_skill(name, description)}")
 
 
@@ -50,7 +70,12 @@ def create(ctx: Context, name: str, description: str) -> None:
 @click.argument("action", type=click.Choice(["check", "commit"]), default="check")
 @click.pass_obj
 def consolidate_memory(ctx: Context, action: str) -> None:
-    """Measure MEMORY.md, or commit it. A file that is still too large is not committed."""
+    """Measure MEMORY.md, or commit it. A file that is still too large is not committed.
+
+    \b
+    Example:
+      arc skills run --name manage-skills -- consolidate-memory check
+    """
     size = memory_size(ctx)
     if action == "commit":
         if size["over"]:

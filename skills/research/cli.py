@@ -29,14 +29,24 @@ class Entry(NamedTuple):
 
 @click.group()
 def cli() -> None:
-    """Read links into a report, rated by the mission's keywords."""
+    """Read links into a report, rated by the mission's keywords.
+
+    \b
+    Example:
+      arc skills run --name research -- list
+    """
 
 
 @cli.command()
 @click.option("--links", required=True, help="http or https addresses, with commas or spaces between them.")
 @click.pass_obj
 def process(ctx: Context, links: str) -> None:
-    """Fetch the links and write research/TIME_research.md."""
+    """Fetch the links and write research/TIME_research.md.
+
+    \b
+    Example:
+      arc skills run --name research -- process --links https://example.org/article
+    """
     options, wanted = ctx.options(Options), _links(links)
     if not 0 < len(wanted) <= MAX_LINKS:
         raise UsageError(f"Give 1 to {MAX_LINKS} links that start with http:// or https://.")
@@ -60,7 +70,12 @@ def process(ctx: Context, links: str) -> None:
 @cli.command("list")
 @click.pass_obj
 def list_reports(ctx: Context) -> None:
-    """Print the reports that are not archived, newest first."""
+    """Print the reports that are not archived, newest first.
+
+    \b
+    Example:
+      arc skills run --name research -- list
+    """
     found = sorted((ctx.home / "research").glob("*_research.md"), reverse=True)
     print(json.dumps([f"research/{path.name}" for path in found], indent=2))
 

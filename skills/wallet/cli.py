@@ -40,13 +40,23 @@ def _require_trust(ctx: Context, action: str) -> None:
 
 @click.group()
 def cli() -> None:
-    """Sign for Bitcoin and Stacks, answer AIBTC messages, and pay by x402."""
+    """Sign for Bitcoin and Stacks, answer AIBTC messages, and pay by x402.
+
+    \b
+    Example:
+      arc skills run --name wallet -- status
+    """
 
 
 @cli.command()
 @reporting
 def info(ctx: Context) -> Result:
-    """Show the network and the addresses."""
+    """Show the network and the addresses.
+
+    \b
+    Example:
+      arc skills run --name wallet -- info
+    """
     account = open_account(ctx)
     return {
         "network": account.network.name,
@@ -59,7 +69,12 @@ def info(ctx: Context) -> Result:
 @cli.command()
 @reporting
 def status(ctx: Context) -> Result:
-    """Say whether the wallet is set up, and what it may pay."""
+    """Say whether the wallet is set up, and what it may pay.
+
+    \b
+    Example:
+      arc skills run --name wallet -- status
+    """
     try:
         account = open_account(ctx)
     except NotConfigured as error:
@@ -74,14 +89,24 @@ def status(ctx: Context) -> Result:
 @cli.command()
 @reporting
 def unlock(ctx: Context) -> Result:
-    """Test the password and the stored phrase. Nothing stays unlocked."""
+    """Test the password and the stored phrase. Nothing stays unlocked.
+
+    \b
+    Example:
+      arc skills run --name wallet -- unlock
+    """
     return {"btcAddress": open_account(ctx).btc_address}
 
 
 @cli.command()
 @reporting
 def lock(ctx: Context) -> Result:
-    """For older scripts: keys live only as long as one command, so the wallet is always locked."""
+    """For older scripts: keys live only as long as one command, so the wallet is always locked.
+
+    \b
+    Example:
+      arc skills run --name wallet -- lock
+    """
     return {"locked": True}
 
 
@@ -89,7 +114,12 @@ def lock(ctx: Context) -> Result:
 @click.option("--message", required=True)
 @reporting
 def btc_sign(ctx: Context, message: str) -> Result:
-    """Sign a text by BIP-137, as the bc1q address."""
+    """Sign a text by BIP-137, as the bc1q address.
+
+    \b
+    Example:
+      arc skills run --name wallet -- btc-sign --message hello
+    """
     _require_trust(ctx, "sign a text of its choice")
     account = open_account(ctx)
     signed = account.sign_bitcoin(message)
@@ -104,7 +134,12 @@ def btc_sign(ctx: Context, message: str) -> Result:
 @click.option("--message", required=True)
 @reporting
 def stacks_sign(ctx: Context, message: str) -> Result:
-    """Sign a text as the Stacks address."""
+    """Sign a text as the Stacks address.
+
+    \b
+    Example:
+      arc skills run --name wallet -- stacks-sign --message hello
+    """
     _require_trust(ctx, "sign a text of its choice")
     account = open_account(ctx)
     return {"signature": account.sign_stacks(message).hex(), "signer": account.stx_address}
@@ -116,7 +151,12 @@ def stacks_sign(ctx: Context, message: str) -> Result:
 @click.option("--expected-signer", help="By default this wallet: any signature is valid for somebody.")
 @reporting
 def btc_verify(ctx: Context, message: str, signature: str, expected_signer: str | None) -> Result:
-    """Check a BIP-137 signature, and exit 1 unless that signer made it."""
+    """Check a BIP-137 signature, and exit 1 unless that signer made it.
+
+    \b
+    Example:
+      arc skills run --name wallet -- btc-verify --message hello --signature BASE64
+    """
     signer = open_account(ctx).btc_address if expected_signer is None else expected_signer
     require_extra()
     from .bitcoin import verify
@@ -128,14 +168,24 @@ def btc_verify(ctx: Context, message: str, signature: str, expected_signer: str 
 
 @cli.group()
 def inbox() -> None:
-    """Read and answer AIBTC messages, for free."""
+    """Read and answer AIBTC messages, for free.
+
+    \b
+    Example:
+      arc skills run --name wallet -- inbox list
+    """
 
 
 @inbox.command("list")
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
 @reporting
 def list_unread(ctx: Context, limit: int) -> Result:
-    """Show unread messages, oldest first."""
+    """Show unread messages, oldest first.
+
+    \b
+    Example:
+      arc skills run --name wallet -- inbox list
+    """
     if ctx.task and not ctx.task.untrusted:
         raise DeniedError(
             "Strangers write to the inbox; read it in a follow-up with --untrusted --skills wallet."
@@ -150,7 +200,12 @@ def list_unread(ctx: Context, limit: int) -> Result:
 @click.option("--text", "words", required=True, help="Up to 500 characters.")
 @reporting
 def reply(ctx: Context, message_id: str, words: str) -> Result:
-    """Send the one free reply to a message, which also marks it read."""
+    """Send the one free reply to a message, which also marks it read.
+
+    \b
+    Example:
+      arc skills run --name wallet -- inbox reply --id ID --text "Thank you."
+    """
     aibtc.reply(ctx, open_account(ctx), message_id, words)
     return {"messageId": message_id}
 
@@ -159,14 +214,24 @@ def reply(ctx: Context, message_id: str, words: str) -> Result:
 @click.option("--id", "message_id", required=True)
 @reporting
 def mark_read(ctx: Context, message_id: str) -> Result:
-    """Mark a message read without answering it."""
+    """Mark a message read without answering it.
+
+    \b
+    Example:
+      arc skills run --name wallet -- inbox mark-read --id ID
+    """
     aibtc.mark_read(ctx, open_account(ctx), message_id)
     return {"messageId": message_id}
 
 
 @cli.group()
 def x402() -> None:
-    """Pay in sBTC."""
+    """Pay in sBTC.
+
+    \b
+    Example:
+      arc skills run --name wallet -- x402 list-endpoints
+    """
 
 
 key_option = click.option("--key", "label", default="", help="A new word pays for the same thing again.")
@@ -201,7 +266,13 @@ def _call(ctx: Context, method: str, url: str, data: str | None) -> Call:
 @key_option
 @reporting
 def send_inbox_message(ctx: Context, btc: str, stx: str, content: str, label: str) -> Result:
-    """Start a conversation with a paid message. To answer one, use `inbox reply`."""
+    """Start a conversation with a paid message. To answer one, use `inbox reply`.
+
+    \b
+    Example:
+      arc skills run --name wallet -- x402 send-inbox-message --content Hello \\
+        --recipient-btc-address bc1q... --recipient-stx-address SP...
+    """
     return purchases.send_message(ctx, open_account(ctx), btc, stx, content, label)
 
 
@@ -209,7 +280,12 @@ def send_inbox_message(ctx: Context, btc: str, stx: str, content: str, label: st
 @click.option("--id", "payment_id", required=True)
 @reporting
 def payment_status(ctx: Context, payment_id: str) -> Result:
-    """Ask how a pending message's payment stands."""
+    """Ask how a pending message's payment stands.
+
+    \b
+    Example:
+      arc skills run --name wallet -- x402 payment-status --id ID
+    """
     network(ctx)
     return purchases.payment_status(ctx, payment_id)
 
@@ -219,7 +295,13 @@ def payment_status(ctx: Context, payment_id: str) -> Result:
 @click.option("--txid", required=True)
 @reporting
 def redeem(ctx: Context, btc: str, stx: str, content: str, txid: str) -> Result:
-    """Deliver a message whose payment was confirmed, without paying again."""
+    """Deliver a message whose payment was confirmed, without paying again.
+
+    \b
+    Example:
+      arc skills run --name wallet -- x402 redeem --content Hello --txid TXID \\
+        --recipient-btc-address bc1q... --recipient-stx-address SP...
+    """
     _require_trust(ctx, "redeem a payment")
     return purchases.redeem(ctx, open_account(ctx), btc, stx, content, txid)
 
@@ -227,7 +309,12 @@ def redeem(ctx: Context, btc: str, stx: str, content: str, txid: str) -> Result:
 @x402.command("list-endpoints")
 @reporting
 def list_endpoints(ctx: Context) -> Result:
-    """Show the endpoints that the owner allows."""
+    """Show the endpoints that the owner allows.
+
+    \b
+    Example:
+      arc skills run --name wallet -- x402 list-endpoints
+    """
     return {"endpoints": [{"url": url, "payTo": payee} for url, payee in options(ctx).endpoints.items()]}
 
 
@@ -235,7 +322,12 @@ def list_endpoints(ctx: Context) -> Result:
 @endpoint_options
 @reporting
 def probe_endpoint(ctx: Context, url: str, method: str, data: str | None) -> Result:
-    """Ask an endpoint's price, and pay nothing."""
+    """Ask an endpoint's price, and pay nothing.
+
+    \b
+    Example:
+      arc skills run --name wallet -- x402 probe-endpoint --url https://example.org/quote
+    """
     return purchases.probe(ctx, _call(ctx, method, url, data))
 
 
@@ -249,6 +341,12 @@ def probe_endpoint(ctx: Context, url: str, method: str, data: str | None) -> Res
 def execute_endpoint(
     ctx: Context, url: str, method: str, data: str | None, max_sats: int, label: str
 ) -> Result:
-    """Call an endpoint, and pay its price."""
+    """Call an endpoint, and pay its price.
+
+    \b
+    Example:
+      arc skills run --name wallet -- x402 execute-endpoint \\
+        --url https://example.org/quote --max-sats 100
+    """
     call = _call(ctx, method, url, data)
     return purchases.execute(ctx, open_account(ctx), call, max_sats, label)

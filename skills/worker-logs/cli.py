@@ -17,7 +17,12 @@ json_option = click.option("--json", is_flag=True, expose_value=False, help="The
 
 @click.group()
 def cli() -> None:
-    """Keep forks of worker-logs level, and read its deployments' logs."""
+    """Keep forks of worker-logs level, and read its deployments' logs.
+
+    \b
+    Example:
+      arc skills run --name worker-logs -- report
+    """
 
 
 @cli.command()
@@ -25,7 +30,12 @@ def cli() -> None:
 @json_option
 @click.pass_obj
 def sync(ctx: Context, only: str | None) -> None:
-    """Merge upstream into each fork that lags, unless a sync pull request is open."""
+    """Merge upstream into each fork that lags, unless a sync pull request is open.
+
+    \b
+    Example:
+      arc skills run --name worker-logs -- sync
+    """
     results = [{**fork._asdict(), "result": forks.sync(ctx, fork)} for fork in forks.survey(ctx, only)]
     click.echo(json.dumps(results))
     if stuck := [each["repo"] for each in results if each["result"] == "conflict"]:
@@ -50,7 +60,12 @@ def events(
     search: str | None,
     limit: int,
 ) -> None:
-    """Show log entries, newest first."""
+    """Show log entries, newest first.
+
+    \b
+    Example:
+      arc skills run --name worker-logs -- events --deployment main --level ERROR
+    """
     if not (known := ctx.options(Options).deployments):
         raise NotConfigured("set deployments under [skills.worker-logs] in arc.toml")
     alias = next((name for name in known if wanted.rstrip("/") in (name, known[name].url.rstrip("/"))), None)
@@ -73,7 +88,12 @@ def events(
 @json_option
 @click.pass_obj
 def report(ctx: Context) -> None:
-    """Write a report on the forks and deployments into reports/."""
+    """Write a report on the forks and deployments into reports/.
+
+    \b
+    Example:
+      arc skills run --name worker-logs -- report
+    """
     path, errors = reports.write(ctx)
     click.echo(json.dumps({"file": path, "errors": errors}))
     if errors:

@@ -8,6 +8,8 @@ import click
 import pytest
 
 from arc.cli.root import arc
+from arc.extensions import loading
+from arc.home import Home, bundle
 
 # They serve until stopped, pass on a skill's own output, or only take a run's note.
 NO_REPORT = {"dashboard serve", "mcp", "serve", "worker", "skills run", "tasks phase", "tasks wait"}
@@ -34,9 +36,14 @@ def calls(example):
                 yield words[start + 1 :]
 
 
-def parse(words):
+def example(command):
+    shown = command.get_help(click.Context(command, terminal_width=80))
+    return shown.partition("Example")[2].partition("\n\n")[0]
+
+
+def parse(words, top=arc):
     """The commands that the words pass through. Nothing is run."""
-    context, path = arc.make_context("arc", list(words)), []
+    context, path = top.make_context("arc", list(words)), []
     while isinstance(context.command, click.Group):
         name, command, rest = context.command.resolve_command(context, context._protected_args + context.args)
         context = command.make_context(name, rest, context)
@@ -51,13 +58,21 @@ def test_every_command_has_an_example_of_itself_that_parses(tmp_path, monkeypatc
     commands = dict(walk())
     assert len(commands) > 100
     for words, command in commands.items():
-        shown = command.get_help(click.Context(command, terminal_width=80))
-        example = shown.partition("Example")[2].partition("\n\n")[0]
-        assert any(path[: len(words)] == words for path in [*map(parse, calls(example))]), words
+        assert any(path[: len(words)] == words for path in [*map(parse, calls(example(command)))]), words
         assert not words or not command.short_help.endswith("..."), words
         assert all(each.help for each in command.params if isinstance(each, click.Option)), words
     with pytest.raises(click.NoSuchOption):
         parse(["tasks", "add", "--subjet", "x"])
+
+
+def test_so_has_every_command_of_a_bundled_skill(home):
+    for file in bundle().glob("skills/*/cli.py"):
+        skill = file.parent.name
+        top = loading.load_from_skill(Home(home.root), skill, "cli").cli
+        for words, command in list(walk(top))[1:]:
+            first = next(calls(example(command)))
+            assert first[:5] == ["skills", "run", "--name", skill, "--"]
+            assert parse(first[5:], top)[: len(words)] == words
 
 
 def test_every_command_that_reports_takes_json():
