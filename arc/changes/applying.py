@@ -80,6 +80,7 @@ def report_git_works(app: App, name: str) -> None:
 
 def _commit(app: App, changeset: Changeset) -> None:
     from arc.git import Change, ConflictError
+    from arc.git.landing import ENTANGLED
 
     repo = repository(app, changeset.repository)
     changes = [Change.from_json(each) for each in changeset.work["changes"]]
@@ -89,9 +90,14 @@ def _commit(app: App, changeset: Changeset) -> None:
         changesets.update(app.db, changeset.id, hold="conflict")
         _hold(app, changeset._replace(hold="conflict"))
         return
-    note = "; ".join(one_line(f"{path} was not committed: {why}", 300) for path, why in done.left.items())[
-        :3000
-    ]
+    reasons = (one_line(f"{path} was not committed: {why}", 300) for path, why in done.left.items())
+    note = "; ".join(reasons)[:3000]
+    # The owner's version is in no commit. The branch keeps it from git's pruning, for undo.
+    overlapping = [change for change in changes if done.left.get(change.path) == ENTANGLED]
+    if overlapping:
+        branch = changeset._replace(hold="uncommitted").branch or ""
+        repo.park(overlapping, branch, changeset.message)
+        note += f". The versions before and after the run are on the branch {branch}"
     paths = [path for path in changeset.paths if path not in done.left]
     with app.db.transaction():
         what = f"Task #{changeset.task_id}: {', '.join(paths[:10])}. {note}"
@@ -103,8 +109,18 @@ def _commit(app: App, changeset: Changeset) -> None:
             sha=done.sha,
             paths=paths,
             note=note or None,
-            work=None,
+            work={"uncommitted": [change.to_json() for change in overlapping]} if overlapping else None,
         )
+        cause = f"uncommitted:{changeset.repository}"
+        if overlapping:
+            remedy = (
+                f"Commit the file as it is, or get your version back with `arc undo {changeset.task_id}`."
+            )
+            notify.alert(
+                app, cause, f"Task #{changeset.task_id} changed your uncommitted work. {note}.\n{remedy}"
+            )
+        else:
+            notify.clear(app, cause)
         if any(change.refused for change in changes):
             notify.tell(
                 app, f"Task #{changeset.task_id}: {note}. Look at it, and remove what doesn't belong."

@@ -12,7 +12,7 @@ from arc.git.threeway import Overlap, carry, carry_mode, carry_text, is_notes
 from arc.git.transaction import Plan, Transaction, require_settled, transaction
 from arc.text import one_line
 
-_ENTANGLED = "its change can't be separated from other edits to it"
+ENTANGLED = "its change can't be separated from other edits to it"
 
 
 class Landing:
@@ -56,7 +56,7 @@ class Landing:
                 self.index[path] = new if same else onto(staged)
                 self.tree[path] = new
         except Overlap:
-            self.left[path] = _ENTANGLED
+            self.left[path] = ENTANGLED
 
     def apply(self, current: Transaction, plan: Plan, message: str, key: str) -> str | None:
         plan.index = [Change(path, self.staged.get(path), blob) for path, blob in self.index.items()]
@@ -91,7 +91,7 @@ def _left_out_of(git: Git, sha: str, changes: list[Change]) -> dict[str, str]:
     absent = (
         change.path for change in changes if old.get(change.path) == new.get(change.path) != change.after
     )
-    return dict.fromkeys(absent, _ENTANGLED)
+    return dict.fromkeys(absent, ENTANGLED)
 
 
 def bring(
@@ -103,13 +103,16 @@ def bring(
     require_settled(git)
     landing = Landing(git, git.resolve("HEAD"), changes, parallel=parallel)
     plan, stuck = plan_files(git, changes, parallel=parallel)
-    if conflicts := sorted(landing.left.keys() | (stuck & landing.tree.keys())):
-        names = one_line(", ".join(conflicts), 400)
-        raise ConflictError(
-            f"Other edits overlap this change in {names}, so nothing was changed. "
-            "Commit or undo those edits and try again, or make the change by hand."
-        )
+    if conflicts := landing.left.keys() | (stuck & landing.tree.keys()):
+        raise conflict(conflicts)
     return landing.apply(current, plan, message, key)
+
+
+def conflict(paths: set[str]) -> ConflictError:
+    return ConflictError(
+        f"Other edits overlap this change in {one_line(', '.join(sorted(paths)), 400)}, so nothing was changed. "
+        "Commit or undo those edits and try again, or make the change by hand."
+    )
 
 
 def lost_blobs(git: Git, changes: list[Change]) -> set[str]:

@@ -61,10 +61,6 @@ class Change:
     base: str | None = None
 
     @property
-    def deleted(self) -> bool:
-        return self.after is None
-
-    @property
     def refused(self) -> str | None:
         """Why this change can't go into git."""
         if self.after and self.after.refused:

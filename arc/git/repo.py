@@ -126,23 +126,19 @@ class Repo:
                 current, undo, message, key
             )
 
+    def take_back(self, changes: list[Change], *, only_check: bool = False) -> None:
+        """Undo uncommitted changes in the working files: all of them, or none."""
+        with transaction(self._git) as current:
+            plan, stuck = landing.plan_files(self._git, [Change(c.path, c.after, c.before) for c in changes])
+            if stuck:
+                raise landing.conflict(stuck)
+            if plan.files and not only_check:
+                current.apply("HEAD", self.head(), self.head(), plan)
+
     def branch_head(self, branch: str) -> str | None:
         ref = f"refs/heads/{branch}"
         valid = "\0" not in ref and self._git.answer("check-ref-format", ref) is not None
         return self._git.resolve(ref) if valid else None
-
-    def rename_branch(self, old: str, new: str) -> None:
-        """Rename a side branch, never over another. Nothing happens if `old` is gone."""
-        source, target = holding.side_ref(self._git, old), holding.side_ref(self._git, new)
-        with transaction(self._git) as current:
-            tip, taken = self._git.resolve(source), self._git.resolve(target)
-            if tip is None or old == new:
-                return
-            if taken is None:
-                current.move(target, None, tip)
-            elif taken != tip:
-                raise GitError(f"The branch {new} exists already; delete it, or choose another name.")
-            current.move(source, tip, None)
 
     def files(self, rev: str) -> list[str]:
         """The paths that a commit changed, or that a held branch would."""

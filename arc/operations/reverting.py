@@ -1,5 +1,6 @@
 """Taking a task's commits back: first on paper, so that a conflict in any of them changes nothing."""
 
+from arc import notify
 from arc.app import App
 from arc.changes import applying
 from arc.git import Change, ConflictError, GitError, Repo, holding, landing, objects
@@ -8,7 +9,7 @@ from arc.git.threeway import Overlap, carry
 from arc.home import CODE_FOLDERS
 from arc.store import changesets
 from arc.store.changesets import Changeset
-from arc.text import one_line
+from arc.text import one_line, storable
 
 
 def require_revertible(app: App, commits: list[Changeset]) -> None:
@@ -69,6 +70,17 @@ def revert(app: App, changeset: Changeset) -> str | None:
         how = f"reverted by {made[:12]}" if made else "nothing was left to revert"
         applying.move(app, changeset, "undo", f"Task #{changeset.task_id}: {how}")
     return made
+
+
+def restore(app: App, changeset: Changeset, *, only_check: bool = False) -> list[str]:
+    """Give the owner back the uncommitted versions that a run changed, and return their paths."""
+    changes = [Change.from_json(each) for each in changeset.uncommitted]
+    applying.repository(app, changeset.repository).take_back(changes, only_check=only_check)
+    if not only_check:
+        with app.db.transaction():
+            changesets.update(app.db, changeset.id, work=None)
+            notify.clear(app, f"uncommitted:{changeset.repository}")
+    return [storable(change.path) for change in changes]
 
 
 def _other_authors(app: App, changeset: Changeset) -> dict[str, int]:

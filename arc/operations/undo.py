@@ -32,11 +32,16 @@ def undo(app: App, task_id: int) -> dict[str, Any]:
             # Once git has them, they leave the working files like any other change.
             applying.apply_owed(app.acting_as(DISPATCHER))
             reverting.require_revertible(app, _commits(app, task_id))
+        left = [each for each in reversed(changesets.of_task(app.db, task_id)) if each.uncommitted]
+        for each in left[:1]:
+            reverting.restore(app, each, only_check=True)
         reverted = [
             {**_brief(each), "revert": reverting.revert(app, each)} for each in _commits(app, task_id)
         ]
+        restored = [path for each in left for path in reverting.restore(app, each)]
         with app.db.transaction():
-            done = {"reverted": reverted, **_withdraw(app, task_id)}
+            done: dict[str, list[Any]] = {"reverted": reverted, "restored": restored}
+            done |= _withdraw(app, task_id)
             counts = ", ".join(f"{len(found)} {name}" for name, found in done.items() if found)
             if counts:
                 app.record("task", task_id, "undo", counts)

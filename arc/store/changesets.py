@@ -28,6 +28,11 @@ class Changeset(NamedTuple):
     def branch(self) -> str | None:
         return f"arc/task-{self.task_id}-{self.hold}-{self.id}" if self.hold else None
 
+    @property
+    def uncommitted(self) -> list[Any]:
+        """The changes that overlap the owner's edits, and so are in the working files alone."""
+        return list((self.work or {}).get("uncommitted", ()))
+
     def to_json(self) -> dict[str, Any]:
         return {**{name: v for name, v in self._asdict().items() if name != "work"}, "branch": self.branch}
 

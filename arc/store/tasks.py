@@ -139,10 +139,6 @@ def newest(db: Database, limit: int, status: str | None = None) -> list[Task]:
     return _select(db, rest, status, limit) if _first(db, "WHERE status = ?", status) else []
 
 
-def closed_since(db: Database, stamp: str, limit: int) -> list[Task]:
-    return _select(db, "WHERE completed_at >= ? ORDER BY completed_at LIMIT ?", stamp, limit)
-
-
 def count_open(db: Database) -> dict[str, int]:
     rows = db.all(f"SELECT status, COUNT(*) AS n FROM tasks WHERE {_IS_OPEN} GROUP BY status")
     return dict.fromkeys(OPEN, 0) | {row["status"]: row["n"] for row in rows}

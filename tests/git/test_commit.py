@@ -43,7 +43,7 @@ def test_every_kind_of_change_and_name_survives_storage(home):
     home.git("init", "-q", "--template=", "nested")
     home.write("nested/file", "another repository's")
     changes = [stored(change) for change in home.repo.changes_since(start)]
-    assert {change.path for change in changes if change.deleted} == {"memory/b", names[-1]}
+    assert {change.path for change in changes if not change.after} == {"memory/b", names[-1]}
     done = home.repo.commit(changes, "#1 $(x) \x1b[2J\0\udce9")
     assert done.left == {}
     expected = {"link", "memory/a", "memory/b", "memory/b/inner", *(f"odd/{name}" for name in names)}
@@ -172,7 +172,7 @@ def test_stored_changes_stay_readable():
     change = Change.from_json(
         {"path": "caf%E9 1", "before": ["100644", "ab", None], "after": None, "base": None}
     )
-    assert (change.path, change.deleted, change.refused) == ("caf\udce9 1", True, None)
+    assert (change.path, change.after, change.refused) == ("caf\udce9 1", None, None)
 
 
 def random_edits(rng, editors):

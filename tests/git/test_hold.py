@@ -129,17 +129,11 @@ def test_holding_before_the_first_commit(unborn):
     assert (unborn.files(), unborn.subjects()) == ({}, ["Undo", "Approve"])
 
 
-def test_proposals_and_renaming(home):
+def test_proposals(home):
     repo = home.repo
     assert repo.hold_files({"SOUL.md": b"soul\n"}, "one", "No change") is None
     tip = repo.hold_files({"SOUL.md": b"bolder\n"}, "one", "Proposal")
     assert repo.hold_files({"SOUL.md": b"bolder\n"}, "one", "Proposal") == tip
     assert home.status() == []
-    repo.rename_branch("one", "two")
-    repo.rename_branch("one", "two")
-    assert (repo.branch_head("one"), repo.branch_head("two")) == (None, tip)
-    repo.hold_files({"SOUL.md": b"milder\n"}, "one", "Proposal")
-    with pytest.raises(GitError, match="exists already"):
-        repo.rename_branch("one", "two")
     with pytest.raises(GitError, match="no branch"):
         repo.merge("three", "Approve")

@@ -42,6 +42,8 @@ def _lines(done: dict[str, Any]) -> Iterator[str]:
     for each in done["reverted"]:
         how = f"Reverted {each['sha'][:7]} with {each['revert'][:7]}" if each["revert"] else "Gone already"
         yield f"  {how}: {_files(each)}"
+    if done["restored"]:
+        yield f"  Your uncommitted version is back: {one_line(', '.join(done['restored']), 400)}"
     for each in done["rejected"]:
         yield f"  Rejected, and kept on {each['branch']}: {_files(each)}"
     for each in done["dropped"]:
