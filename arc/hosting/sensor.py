@@ -85,9 +85,21 @@ def _run(job: Job) -> dict[str, Any]:
     offered = _collect(definition, ctx)
     try:
         state = json.loads(json.dumps(dict(ctx.state)))
+        _require_text_keys(ctx.state)
     except (TypeError, ValueError) as error:
         raise ArcError(f"ctx.state must be a dict of what JSON can hold: {error}.") from None
     return {"tasks": [vars(task) for task in offered], "state": state}
+
+
+def _require_text_keys(value: object) -> None:
+    """JSON would turn 1 into "1", and the next run would not find what this one had seen."""
+    if isinstance(value, dict):
+        for key in value:
+            if not isinstance(key, str):
+                raise TypeError(f"the key {key!r} is not text; write str({key!r})")
+        value = list(value.values())
+    for item in value if isinstance(value, list | tuple) else ():
+        _require_text_keys(item)
 
 
 def _load(job: Job) -> tuple[Definition, dict[str, Any]]:

@@ -48,9 +48,10 @@ def run_one(app: App, name: str) -> "Result":
 def _run(app: App, candidates: list[tuple[Sensor, str]], mode: "Mode") -> "list[Result]":
     from arc.sensing import pool, results
 
-    me, attempts = processes.identity(), []
-    with app.db.transaction():
-        now = clock.now()
+    me = processes.identity()
+
+    def lease() -> "list[Attempt]":
+        now, attempts = clock.now(), []
         for sensor, mark in candidates:
             record = sensors.get(app.db, sensor.name)
             if not _is_leased(record) and (mode == "force" or gate.is_open(record, mark, now)):
@@ -59,6 +60,9 @@ def _run(app: App, candidates: list[tuple[Sensor, str]], mode: "Mode") -> "list[
                 )
                 sensors.save(app.db, sensor.name, runner=me, lease_until=until)
                 attempts.append(pool.Attempt(sensor, record, mark, mode, now))
+        return attempts
+
+    attempts = app.db.persist(lease)
     return sorted(
         (results.store(app, attempt, me) for attempt in pool.run(app, attempts)), key=lambda r: r.name
     )

@@ -99,7 +99,8 @@ def _tell_of_flood(app: App, name: str, waiting: int) -> None:
         app,
         f"flood:{name}",
         f"The sensor {name} offered more than its limits allow; {waiting:,} tasks wait outside the queue and "
-        f"will be let in over its next runs. Raise [limits] to hurry them, or drop them with `arc sensors drop {name}`.",
+        f"will be let in over its next good runs. Raise [limits] to hurry them, or drop them with "
+        f"`arc sensors drop {name}`.",
     )
 
 

@@ -15,6 +15,8 @@ from arc.text import one_line
 
 FAILURES_BEFORE_ALERT = 3
 LONGEST_RETRY_AFTER = 86400
+RETRY_SLOT_SECONDS = 300
+SHARED_SOURCE = "It offered different tasks with no source, so only the first counts; give each a source=."
 
 
 class Result(NamedTuple):
@@ -49,26 +51,30 @@ def judge(app: App, attempt: Attempt) -> tuple[Result, list[Draft]]:
         drafts = [intake.check(app, name, offer, by_model=by_model) for offer in report.get("tasks", ())]
     except ArcError as error:
         return result("failed", f"Its task is refused. {error}"), []
-    return result(
-        "nothing new" if "tasks" in report else "skipped" if report["enabled"] else "disabled"
-    ), drafts
+    judged = result("nothing new" if "tasks" in report else "skipped" if report["enabled"] else "disabled")
+    if len({each["subject"] for each in drafts if each["source"] == f"sensor:{name}"}) > 1:
+        judged = judged._replace(error=SHARED_SOURCE)
+    return judged, drafts
 
 
 def store(app: App, attempt: Attempt, lease: str) -> Result:
     result, drafts = judge(app, attempt)
     app = _as_sensor(app, result.name)
-    with app.db.transaction():
-        if sensors.get(app.db, result.name).runner != lease:
-            return Result(result.name, "skipped")
-        columns: dict[str, object] = {"fingerprint": attempt.fingerprint, "runner": None, "lease_until": None}
-        if result.result == "nothing new":
-            result = _admit(app, attempt, drafts, result)
-            columns["state"] = attempt.report["state"]
-        if result.result != "skipped":
-            columns |= _note(app, attempt, result)
-        elif attempt.record.last_result in ("disabled", "waiting") or not attempt.record.schedule:
-            columns |= {"last_result": None, "last_error": None, "failures": 0}
-        sensors.save(app.db, result.name, **columns, **_plan(app, attempt, result))
+    return app.db.persist(lambda: _store(app, attempt, lease, result, drafts))
+
+
+def _store(app: App, attempt: Attempt, lease: str, result: Result, drafts: list[Draft]) -> Result:
+    if sensors.get(app.db, result.name).runner != lease:
+        return Result(result.name, "skipped")
+    columns: dict[str, object] = {"fingerprint": attempt.fingerprint, "runner": None, "lease_until": None}
+    if result.result == "nothing new":
+        result = _admit(app, attempt, drafts, result)
+        columns["state"] = attempt.report["state"]
+    if result.result != "skipped":
+        columns |= _note(app, attempt, result)
+    elif attempt.record.last_result in ("disabled", "waiting") or not attempt.record.schedule:
+        columns |= {"last_result": None, "last_error": None, "failures": 0}
+    sensors.save(app.db, result.name, **columns, **_plan(app, attempt, result))
     return result
 
 
@@ -109,6 +115,13 @@ def _note(app: App, attempt: Attempt, result: Result) -> dict[str, object]:
     }
 
 
+def _owes_slot(app: App, attempt: Attempt, schedule: Schedule) -> bool:
+    """A cron slot that failed is tried again, until the owner has been told: the next may be a week away."""
+    record = attempt.record
+    may_retry = schedule.interval is None and record.failures + 1 < FAILURES_BEFORE_ALERT
+    return may_retry and gate.fires(schedule, record, attempt.now, app.settings.zone)
+
+
 def _plan(app: App, attempt: Attempt, result: Result) -> dict[str, str | None]:
     now, record, text = attempt.now, attempt.record, attempt.report.get("schedule") or attempt.record.schedule
     if text is None or result.result == "waiting":
@@ -120,6 +133,10 @@ def _plan(app: App, attempt: Attempt, result: Result) -> dict[str, str | None]:
     if result.result == "disabled":
         return {"schedule": text, "next_due": None, "planned_at": None}
     schedule = Schedule.from_text(text)
+    if result.result == "failed" and _owes_slot(app, attempt, schedule):
+        wait = attempt.report.get("retry_after")
+        wait = min(wait, LONGEST_RETRY_AFTER) if isinstance(wait, int | float) else 0
+        return {"next_due": clock.stamp_in(max(wait, RETRY_SLOT_SECONDS))}
     planned = gate.plan(schedule, record, now, app.settings.zone, fired=result.result != "skipped")
     # New settings or credentials change the fingerprint, which opens the gate at once.
     if result.result == gate.NOT_CONFIGURED and schedule.interval:

@@ -217,3 +217,31 @@ def test_a_dry_run_stores_nothing_and_new_sensors_work(home):
     assert (home.tasks(), home.sql("SELECT * FROM sensors")) == ([], [])
     assert "exists" in home.arc("sensors", "new", "files", code=1).stderr
     assert "'files'" in home.arc("sensors", "run", "filez", code=1).stderr
+
+
+def test_slips_that_would_repeat_or_drop_events_are_named(home):
+    head = 'from arc import NewTask, sensor\n@sensor(every="1m")\ndef check(ctx):\n'
+    home.write("sensors/keys.py", f'{head}    ctx.state["seen"] = [{{1: True}}]\n    yield NewTask("x")')
+    home.write("sensors/two.py", f'{head}    return [NewTask("a"), NewTask("b")]')
+    home.arc("sensors", code=None)
+    errors = {each["name"]: each["last_error"] for each in home.json("sensors", "list")}
+    assert "str(1)" in errors["keys"] and "source=" in errors["two"]
+    assert [task["subject"] for task in home.tasks()] == ["a"]
+
+
+def test_a_cron_slot_that_fails_is_tried_again_until_the_owner_is_told(home):
+    alerts = home.listen()
+    body = 'def check(ctx):\n    yield NewTask((ctx.home / "subject").read_text())'
+    home.write("sensors/daily.py", f'from arc import NewTask, sensor\n@sensor(cron="0 6 * * *")\n{body}')
+
+    def sense(*times):
+        for time in times:
+            home.arc("sensors", now=f"2030-01-{time}:00Z", code=None)
+
+    sense("01T05:00", "01T06:00")
+    home.write("subject", "Late")
+    sense("01T06:06", "01T06:12")
+    (home.root / "subject").unlink()
+    sense("02T06:00", "02T06:06", "02T06:12", "02T06:18")
+    assert [task["subject"] for task in home.tasks()] == ["Late"] and len(alerts()) == 1
+    assert home.sql("SELECT failures FROM sensors WHERE name = 'daily'") == [(3,)]
