@@ -6,6 +6,8 @@ from arc.errors import DeniedError
 
 # Set by the broker for a command that it runs on a run's behalf. Setting it by hand only gives rights up.
 CYCLE_VARIABLE = "ARC_CYCLE"
+# How such a command tells the broker that it was refused. The run sees 1.
+REFUSED_CODE = 77
 # With an agent's token here, every command is that agent's.
 AGENT_VARIABLE = "ARC_AGENT_TOKEN"
 

@@ -42,6 +42,7 @@ class Reach(NamedTuple):
     read_only: list[str]
     hidden: list[str]
     redirects: dict[str, str]
+    held: bool
 
 
 def workspace(app: App, task: Task) -> Path:
@@ -74,7 +75,7 @@ def reach(app: App, task: Task) -> Reach:
     writable = [*own, *paths([*writable_folders(app, task), PROPOSALS])]
     # A worker's tree lacks what git doesn't track, such as an inbox.
     readable = [*own, *dict.fromkeys([str(app.home.root), str(app.home.origin)])]
-    return Reach(readable, writable, read_only, hidden_paths(app), redirects)
+    return Reach(readable, writable, read_only, hidden_paths(app), redirects, task.untrusted or task.review)
 
 
 def select(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:

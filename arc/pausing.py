@@ -24,10 +24,10 @@ def pause(app: App, reason: str = "") -> None:
 
 
 def resume(app: App) -> bool:
-    """End the owner's pause, and let a back end that is down be tried at once. False if neither applied."""
+    """End the owner's pause, or else let a back end that is down be tried at once. False if neither applied."""
     app.caller.require_owner("resume the queue")
     with app.db.transaction():
-        down = outages(app)
+        down = {} if owner_pause(app) else outages(app)
         for outage in down.values():
             pauses.put(app.db, outage._replace(resume_at=clock.stamp()))
         resumed = pauses.remove(app.db, QUEUE) or bool(down)

@@ -82,7 +82,10 @@ def _ask(client: "Anthropic", model: str, longest: int, talk: Conversation) -> G
     try:
         with client.messages.create(model=model, max_tokens=longest, stream=True, **_prompt(talk)) as stream:
             message.begun = True
-            yield from message.read(event.to_dict(warnings=False) for event in stream)
+            if "json" in stream.response.headers.get("content-type", ""):
+                yield from message.read(_as_events(json.loads(stream.response.read())))
+            else:
+                yield from message.read(event.to_dict(warnings=False) for event in stream)
     except anthropic.APIStatusError as error:
         failure = outages.refused(error.status_code, error.response.headers, error.body, _KEYS[0])
     except anthropic.APIConnectionError as error:
@@ -97,6 +100,14 @@ def _ask(client: "Anthropic", model: str, longest: int, talk: Conversation) -> G
         raise failure
     talk.calibrate(message.prompt_tokens)
     return message.reply()
+
+
+def _as_events(whole: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Some gateways don't stream."""
+    yield {"type": "message_start", "message": whole}
+    for index, block in enumerate(whole["content"]):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+    yield {"type": "message_delta", "delta": whole}
 
 
 def _prompt(talk: Conversation) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Where a path that the model gave really leads, and whether the run's `Access` allows it."""
 
 import os
+import subprocess
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ from arc.errors import ArcError, DeniedError
 
 class Confinement:
     def __init__(self, access: Access) -> None:
-        self._workspace = _real(access.workspace)
+        self._workspace, self._held = _real(access.workspace), access.held
         self._writable = [_real(path) for path in access.writable]
         self._readable = [_real(path) for path in access.readable] + self._writable
         self._read_only = [_real(path) for path in access.read_only]
@@ -49,7 +50,18 @@ class Confinement:
                 f"You may not write {name}. You may write in: {self._list(places)}; "
                 "not to protected files, or through links that lead elsewhere."
             )
+        if self._held and (".gitignore" in _folded(target) or self._is_ignored(target)):
+            raise DeniedError(
+                f"You may not write {name}: this task's changes wait for approval, so none may be hidden from git."
+            )
         return target
+
+    def _is_ignored(self, path: Path) -> bool:
+        """In a workspace of the task's own. The home ignores the folder for proposals."""
+        if self._workspace not in self._writable or not path.is_relative_to(self._workspace):
+            return False
+        words = ["git", "-C", str(self._workspace), "check-ignore", "--quiet", "--", str(path)]
+        return subprocess.run(words, capture_output=True).returncode == 0
 
     def _target(self, path: Path) -> Path | None:
         for key, value in self._redirects:

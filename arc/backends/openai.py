@@ -26,6 +26,8 @@ CONTEXT_TOKENS = 32_768
 
 _REPLY_TOKENS = 16_384
 _KEY = "OPENAI_API_KEY"
+# Follows a reply that came whole, since some servers name no finish_reason.
+_WHOLE: dict[str, Any] = {}
 _REASONS: dict[str, Reason] = {
     **dict.fromkeys(("stop", "tool_calls", "eos", "eos_token", "end_turn", "stop_sequence"), "done"),
     "length": "length",
@@ -170,9 +172,11 @@ def _chunks(response: "Response") -> Iterator[dict[str, Any]]:
     # Some servers don't stream when tools are offered.
     if "json" in response.headers.get("content-type", ""):
         yield json.loads(response.read())
+        yield _WHOLE
         return
     for event in httpx2.EventSource(response):
         if event.data.strip() == "[DONE]":
+            yield _WHOLE
             return
         if event.data.strip():
             yield json.loads(event.data)
@@ -218,6 +222,9 @@ class _Completion:
         return "".join([*self._texts.values(), *(call.arguments for call in self._calls)])
 
     def add(self, chunk: dict[str, Any]) -> None:
+        if chunk is _WHOLE:
+            self.finish = self.finish or ("stop" if self.written else "")
+            return
         self.begun = True
         self.usage = dict(chunk.get("usage") or self.usage)
         for choice in (chunk.get("choices") or [])[:1]:

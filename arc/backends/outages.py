@@ -31,6 +31,8 @@ _BILLING = {
     "linked_billing_required",
     "organization_on_hold",
 }
+# Anthropic answers this with a plain 400.
+_NO_CREDIT = "credit balance is too low"
 _TOO_LONG = {"context_length_exceeded", "exceed_context_size_error"}
 # Anthropic, vLLM and OpenRouter have no code for this. A wrong match costs a trim, never a pause.
 _TOO_LONG_WORDS = re.compile(r"(prompt|input) is too long|context (length|window|limit|size)", re.IGNORECASE)
@@ -96,7 +98,7 @@ def refused(status: int, headers: Mapping[str, str], body: object, key_name: str
         status = error["code"] if named else _STATUS_OF_TYPE.get(str(error.get("type")), 500)
     message = one_line(str(error.get("message") or error.get("detail") or "no reason given"), 400)
     said, reset = f"HTTP {status}: {message.rstrip('.')}.", _resume_at(headers)
-    if status == 402 or labels & _BILLING:
+    if status == 402 or labels & _BILLING or _NO_CREDIT in message.lower():
         return outage("login", f"{said} Add credit or raise the account's spending limit.", reset)
     if status in (401, 403, 407):
         return outage("login", f"{said} Check {key_name}.", reset)

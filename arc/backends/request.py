@@ -26,6 +26,8 @@ class Access:
     redirects: dict[str, str] = field(default_factory=dict)
     # The words that go before `sh -c COMMAND` (the sandbox, or none); None if there is no shell.
     shell: list[str] | None = None
+    # Its changes may have to be taken out again, which git can't do with a file that it ignores.
+    held: bool = False
 
 
 @dataclass(frozen=True)

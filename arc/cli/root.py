@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from arc.caller import AGENT_VARIABLE, CYCLE_VARIABLE
+from arc.caller import AGENT_VARIABLE, CYCLE_VARIABLE, REFUSED_CODE
 from arc.cli import commands
 from arc.cli.common import home_option
 from arc.errors import ArcError, DeniedError
@@ -111,7 +111,8 @@ def run(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return _fail("Interrupted.", 1)
     except ArcError as error:
-        return _fail(str(error), error.exit_code)
+        refused = isinstance(error, DeniedError) and CYCLE_VARIABLE in os.environ
+        return _fail(str(error), REFUSED_CODE if refused else error.exit_code)
     except Exception as error:
         if os.environ.get("ARC_DEBUG"):
             raise

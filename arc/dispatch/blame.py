@@ -1,15 +1,17 @@
-"""Telling a provider that is down from a task that it always fails on, which would hold up the whole queue."""
+"""Telling a provider that is down from a task that it always fails on, or the whole queue would suffer for either."""
 
+import re
 from itertools import takewhile
 
 from arc import clock
 from arc.app import App
-from arc.dispatch.run import Ending
+from arc.dispatch.run import NOT_STARTED, Ending
 from arc.store import cycles, tasks
 from arc.store.cycles import Cycle
 from arc.store.tasks import Task
 
 OUTAGES_BEFORE_DOUBT = 2
+FAILURES_BEFORE_DOUBT = 2
 STEP_ASIDE_SECONDS = 30
 _LOOKED_AT = 20
 
@@ -36,7 +38,35 @@ def step_aside(app: App, task: Task) -> bool:
     return True
 
 
-def reconsider(app: App, task: Task, cycle: Cycle, ending: Ending) -> Ending:
+def reconsider(app: App, task: Task, cycle: Cycle, ending: Ending, *, answered: bool) -> Ending:
+    """Whose failure it is, in the light of how other tasks have fared."""
+    if ending.outage:
+        return _if_alone(app, task, cycle, ending)
+    return ending if answered else _if_shared(app, cycle, ending)
+
+
+def _if_shared(app: App, cycle: Cycle, ending: Ending) -> Ending:
+    """One error, before the model has said a word, on task after task, would fail the whole queue."""
+    if ending.outcome not in ("error", "cut_off") or ending.text.startswith(NOT_STARTED):
+        return ending
+    runs = [
+        each for each in cycles.newest(app.db, _LOOKED_AT) if each.backend == cycle.backend and each.ended_at
+    ]
+    kind = _without_ids(app.clean(ending.text))[:200]
+    alike = list(takewhile(lambda each: kind and kind in _without_ids(each.reason or ""), runs))
+    others = sorted({each.task_id for each in alike} - {cycle.task_id})
+    if len(others) < FAILURES_BEFORE_DOUBT and not any(each.outcome == "outage" for each in alike):
+        return ending
+    failed = [f"#{each.task_id}" for each in reversed(alike) if each.outcome == "error"]
+    advice = f" Once it works, `arc tasks retry` {' and '.join(failed)}." if failed else ""
+    return Ending("outage", f"It fails on every task: {ending.text}{advice}", outage="setup")
+
+
+def _without_ids(text: str) -> str:
+    return re.sub(r"\w*\d\w*", "", text).strip()
+
+
+def _if_alone(app: App, task: Task, cycle: Cycle, ending: Ending) -> Ending:
     """A server error that keeps coming for this task, while others go through, costs this task an attempt."""
     earlier = _outages(app, task) if ending.outage == "overloaded" else []
     if len(earlier) < OUTAGES_BEFORE_DOUBT:

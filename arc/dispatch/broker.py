@@ -21,12 +21,15 @@ from typing import IO, NamedTuple
 
 from arc import clock, confinement
 from arc.app import App
-from arc.caller import CYCLE_VARIABLE
+from arc.caller import CYCLE_VARIABLE, REFUSED_CODE
 from arc.confinement import BROKER_VARIABLE, TOKEN_VARIABLE
 from arc.processes import MARKER_VARIABLE
 from arc.store.cycles import Cycle
 from arc.store.tasks import Task
+from arc.text import one_line
 
+# What a script that the owner wrote may run as the owner, so that it can be scheduled.
+UPKEEP = ("backup", "doctor", "notify")
 MAX_REQUEST_BYTES = 2_000_000
 MAX_OUTPUT_BYTES = 5_000_000
 MAX_CALLS_AT_ONCE = 32
@@ -37,6 +40,8 @@ _LONGEST_TEMPORARY_FOLDER = 60
 class _Pass(NamedTuple):
     folder: Path
     variables: dict[str, str]
+    is_owners_script: bool
+    refusals: list[str]
 
 
 class Broker:
@@ -66,8 +71,11 @@ class Broker:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     @contextmanager
-    def admit(self, app: App, task: Task, cycle: Cycle) -> Iterator[dict[str, str]]:
-        """The environment of the run's processes. Its token works until the block ends."""
+    def admit(self, app: App, task: Task, cycle: Cycle, refusals: list[str]) -> Iterator[dict[str, str]]:
+        """The environment of the run's processes. Its token works until the block ends.
+
+        The commands that it is refused are added to `refusals`.
+        """
         token = os.urandom(24).hex()
         own = {BROKER_VARIABLE: self._address, TOKEN_VARIABLE: token, MARKER_VARIABLE: cycle.marker or ""}
         folder = confinement.workspace(app, task)
@@ -79,6 +87,8 @@ class Broker:
                 "ARC_TASK_ID": str(task.id),
                 "ARC_HOME": str(app.home.root),
             },
+            bool(task.script) and not (task.sandboxed or task.untrusted),
+            refusals,
         )
         try:
             environment = confinement.task_environment(app, task, {**self._inherited, **own})
@@ -115,6 +125,9 @@ class Broker:
 
     def _execute(self, allowed: _Pass, arguments: list[str], stdin: int) -> dict[str, object]:
         variables = {**os.environ, **clock.child_environment(), **allowed.variables}
+        if allowed.is_owners_script and arguments[:1] and arguments[0] in UPKEEP:
+            del variables[CYCLE_VARIABLE], variables[TOKEN_VARIABLE]
+            variables["ARC_HOME"] = str(self._app.home.origin)
         with (
             tempfile.TemporaryFile(dir=self.folder) as stdout,
             tempfile.TemporaryFile(dir=self.folder) as stderr,
@@ -129,8 +142,10 @@ class Broker:
                 stderr=stderr,
                 start_new_session=True,
             )
+            if refused := done.returncode == REFUSED_CODE:
+                allowed.refusals.append(one_line(self._app.masker.mask(shlex.join(["arc", *words[4:]]))))
             return {
-                "code": abs(done.returncode),
+                "code": 1 if refused else abs(done.returncode),
                 "stdout": self._masked(stdout),
                 "stderr": self._masked(stderr),
             }

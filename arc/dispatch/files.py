@@ -132,7 +132,8 @@ def store(app: App, task: Task, cycle: Cycle, found: Harvest, *, late: bool) -> 
 def _message(app: App, task: Task) -> str:
     subject = one_line(app.clean(task.subject), 200)
     result = one_line(task.result_summary or "", 500) if task.status != "pending" else "to be continued"
-    return f"{subject} (task #{task.id})\n\nResult ({task.status}): {result}\nSource: {one_line(task.source)}"
+    source = one_line(app.clean(task.source))
+    return f"{subject} (task #{task.id})\n\nResult ({task.status}): {result}\nSource: {source}"
 
 
 def clear_proposals(app: App) -> None:

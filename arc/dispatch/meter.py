@@ -44,7 +44,8 @@ class Meter:
 
     def _price_of(self, usage: Usage, tokens: int) -> tuple[float, int]:
         """The owner's price comes first, then the provider's total, then Arc's list."""
-        if usage.total_usd is not None and not self._price:
+        # A run that failed may report a total of zero, though its tokens were billed.
+        if usage.total_usd is not None and not self._price and (usage.total_usd or not self._booked_usd):
             return usage.total_usd - self._booked_usd, -self._unpriced_tokens
         cost = prices.cost(usage, usage.model or self._model, self._price)
         if cost is None:

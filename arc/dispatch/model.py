@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from dataclasses import asdict
@@ -26,6 +27,7 @@ GRACE_SECONDS = 2.0
 GRACE_EVENTS = 4
 SAVE_SECONDS = 5.0
 RECENT_STEPS = 8
+_CLOSING = re.compile(r"arc tasks close\b.*?--status[ =]+['\"]?(\w+)", re.DOTALL)
 _DELEGATING = ("> subagent ", "> Agent ")
 
 
@@ -86,7 +88,9 @@ class _Supervisor:
         self.denied: set[str] = set()
         self.recent: list[str] = []
         self.last_text = ""
-        self.declarations_seen = 0
+        self.declarations = self.declarations_seen = 0
+        # Whether its latest `tasks close` had another status than completed. It counts if that call failed.
+        self.giving_up = False
         self.saved = time.monotonic()
         # The budget that was reached, when, and how many events have come since.
         self.capped: tuple[Ending, float, int] | None = None
@@ -131,6 +135,8 @@ class _Supervisor:
         if isinstance(event, ToolCall):
             self.run.steps += 1
             self.open_calls[event.id] = self.recent[-1]
+            if closing := _CLOSING.match(_command_line(event)):
+                self.giving_up = not closing[1].lower().startswith(("compl", "done", "succ"))
             self.watch.tool_call(event.id, event.name, self.run.app.masker.mask_data(event.input), now)
         elif isinstance(event, ToolResult):
             call = self.open_calls.pop(event.id, None)
@@ -153,6 +159,7 @@ class _Supervisor:
     def _hear_declarations(self, now: float) -> None:
         for entry in journal.about(self.run.app.db, "cycle", self.run.cycle.id, self.declarations_seen):
             self.declarations_seen = entry.id
+            self.declarations += entry.action in ("phase", "wait")
             if entry.action == "phase":
                 self.watch.phase(entry.reason or "", now)
             elif entry.action == "wait" and self.watch.wait(entry.data["seconds"], now):
@@ -181,8 +188,13 @@ class _Supervisor:
         run.watch = self.watch.snapshot()
         if ending.outcome == "finished":
             ending = ending._replace(text=ending.text.strip() or self.last_text)
-            if self.denied and len(self.denied) >= run.steps:
-                ending = Ending("denied", f"Every tool that it tried was denied: {'; '.join(run.denials)}")
+            denied = len(self.denied) + len(run.refusals)
+            if denied and denied + self.declarations >= run.steps:
+                ending = Ending("denied", f"Every tool that it tried was denied: {run.denied}")
+            elif self.giving_up:
+                ending = Ending(
+                    "error", f"It tried to close its task as not done, and then said: {ending.text}"
+                )
             elif not ending.text and not run.steps:
                 ending = Ending("cut_off", "The model said nothing")
         return (
@@ -190,6 +202,11 @@ class _Supervisor:
             if ending.evidence or ending.outcome == "finished"
             else ending._replace(evidence=tuple(self.recent))
         )
+
+
+def _command_line(call: ToolCall) -> str:
+    words = call.input.get("args") if call.name == "arc" else None
+    return " ".join(map(str, ["arc", *words])) if isinstance(words, list) else str(call.input.get("command"))
 
 
 def _halted(halt: Halt) -> Ending:

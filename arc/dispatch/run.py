@@ -10,6 +10,8 @@ from arc.app import App
 from arc.store.cycles import Cycle
 from arc.store.tasks import Task
 
+NOT_STARTED = "It could not be started"
+
 Observer = Callable[[dict[str, Any]], None]
 
 
@@ -39,8 +41,14 @@ class Run:
     steps: int = 0
     watch: dict[str, Any] | None = None
     denials: list[str] = field(default_factory=list)
+    # Its `arc` commands that were refused for want of a right.
+    refusals: list[str] = field(default_factory=list)
     # Whether the model said or did anything, which shows that the provider works.
     answered: bool = False
+
+    @property
+    def denied(self) -> str:
+        return "; ".join([*self.denials, *self.refusals[-10:]])
 
     def note(self, record: dict[str, Any]) -> dict[str, Any]:
         """Add to the transcript and show it. Returns the record with secrets masked."""

@@ -22,7 +22,7 @@ def settle(app: App, cycle: Cycle, ending: Ending, baselines: Baselines, **colum
     found = files.harvest(place, lifecycle.get(app, cycle.task_id), cycle, baselines)
     if place is not app:
         with trees.repository_lock, suppress(GitError, OSError):
-            trees.rescue(app, place, cycle.task_id)
+            trees.rescue(app, place, cycle)
 
     def store() -> Task:
         # Given up for dead by another machine: the task is no longer this run's to decide.

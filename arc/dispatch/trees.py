@@ -4,6 +4,7 @@ It is a whole home: db/ and whatever else git doesn't track at the top, like inb
 and the owner's uncommitted files in the tracked folders are copied in.
 """
 
+import filecmp
 import os
 import shutil
 import threading
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from arc import confinement
 from arc.app import App
+from arc.dispatch.baselines import GUARDED
 from arc.git import GitError, Repo
 from arc.home import TREES, Home
 from arc.store.cycles import Cycle
@@ -50,6 +52,8 @@ def prepare(app: App, name: str) -> App:
             _create(home, tree, head)
         _link_untracked(app, tree)
         _copy_uncommitted(home, tree)
+        # For `rescue`: whatever is newer was changed during the run.
+        (tree / ".git").touch()
     return place
 
 
@@ -80,17 +84,27 @@ def _copy_uncommitted(home: Repo, tree: Path) -> None:
             shutil.copy2(source, target, follow_symlinks=False)
 
 
-def rescue(app: App, place: App, task_id: int) -> None:
-    """Move home what a script made at the top of the tree, outside the committed folders."""
-    committed = {Path(folder).parts[0] for folder in app.settings.dispatch.commit}
-    listed = Repo(place.home.root).run("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
-    for name in (
-        {entry.rstrip("/") for entry in listed.split("\0") if entry} - committed - {confinement.PROPOSALS}
-    ):
-        source, target = place.home.root / name, app.home.root / name
-        if (
-            "/" not in name
-            and not source.is_symlink()
-            and not os.path.lexists(place.home.root / name / ".git")
+def rescue(app: App, place: App, cycle: Cycle) -> None:
+    """Bring home what a script changed outside the committed folders, as if it had run there.
+
+    A file that has changed in the home meanwhile stays, and the script's version goes beside it.
+    """
+    tree, began = place.home.root, (place.home.root / ".git").stat().st_mtime_ns
+    elsewhere = [
+        *app.settings.dispatch.commit,
+        confinement.PROPOSALS,
+        *(GUARDED if cycle.baseline["by_model"] else ()),
+    ]
+    for name in filter(None, Repo(tree).run("ls-files", "-z", "--others", "--modified").split("\0")):
+        source, target = tree / name, app.home.root / name
+        if source.is_symlink() or source.is_dir() or any(map(Path(name).is_relative_to, elsewhere)):
+            continue
+        overtaken = os.path.lexists(target) and target.lstat().st_ctime_ns > began
+        if not source.exists():
+            if not overtaken:
+                target.unlink(missing_ok=True)
+        elif source.stat().st_ctime_ns >= began and not (
+            target.is_file() and filecmp.cmp(source, target, False)
         ):
-            source.rename(target.with_name(f"{name}.task-{task_id}") if os.path.lexists(target) else target)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.rename(target.with_name(f"{target.name}.task-{cycle.task_id}") if overtaken else target)

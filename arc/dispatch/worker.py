@@ -1,5 +1,6 @@
 """Running one claimed task: prompt, model or script, check, result, commit."""
 
+import os
 import threading
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from arc.dispatch.broker import Broker
 from arc.dispatch.choosing import Choice
 from arc.dispatch.peers import Peers
 from arc.dispatch.picking import Pick
-from arc.dispatch.run import Ending, Observer, Run
+from arc.dispatch.run import NOT_STARTED, Ending, Observer, Run
 from arc.errors import ArcError
 from arc.store import cycles
 from arc.store.cycles import Cycle
@@ -53,8 +54,9 @@ class Worker:
             return None
         place = trees.prepare(app, self._tree) if self._tree else app
         baseline = {**self._baselines.take(place, task), "tree": self._tree, "machine": app.db.machine}
-        with app.db.transaction():
-            cycle = picking.claim(app, pick, baseline) if self._peers.holds(app, task) else None
+        cycle = app.db.persist(
+            lambda: picking.claim(app, pick, baseline) if self._peers.holds(app, task) else None
+        )
         if cycle is None:
             self._peers.release(app, task)
         return cycle
@@ -65,13 +67,14 @@ class Worker:
             {"type": "start", "task": task.to_json(), "backend": cycle.backend, "model": cycle.model}
         )
         assert self._broker, "claim comes first"
-        with self._broker.admit(app, task, cycle) as environment:
-            run = Run(app, task, cycle, environment, self._stop, self._observer)
+        refusals: list[str] = []
+        with self._broker.admit(app, task, cycle, refusals) as environment:
+            run = Run(app, task, cycle, environment, self._stop, self._observer, refusals=refusals)
             ending = _work(run, choice)
-        if run.denials:
-            app.record("task", task.id, "denied", "; ".join(run.denials))
+        if run.denied:
+            app.record("task", task.id, "denied", run.denied)
         if choice:
-            ending = blame.reconsider(app, task, cycle, ending)
+            ending = blame.reconsider(app, task, cycle, ending, answered=run.answered)
             app.db.persist(
                 lambda: verdict.note_provider(app, choice.role, choice.backend, ending, answered=run.answered)
             )
@@ -82,6 +85,11 @@ class Worker:
 
 def _work(run: Run, choice: Choice | None) -> Ending:
     """The model or the script, and then the check, unless the task was closed meanwhile."""
+    if run.task.workdir and not os.path.isdir(run.task.workdir):
+        return Ending(
+            "error",
+            f"{NOT_STARTED}: its --workdir {run.task.workdir} is gone. Put it back, or update the task.",
+        )
     try:
         if choice:
             from arc.dispatch.model import run_model
@@ -95,5 +103,5 @@ def _work(run: Run, choice: Choice | None) -> Ending:
     except StoreError:
         raise
     except (ArcError, OSError) as error:
-        return Ending("error", f"It could not be started: {error}")
+        return Ending("error", f"{NOT_STARTED}: {error}")
     return ending

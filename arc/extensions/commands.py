@@ -33,9 +33,8 @@ def run(app: App, name: str, arguments: Sequence[str]) -> int:
         task = lifecycle.get(app, app.caller.task_id)
         has_it = skill in staffing.skills_of(app, task) or (task.script and staffing.has_shell(app, task))
         if not (has_it or _granted(app, f"skill:{skill}", f"Running the skill {skill}")):
-            raise DeniedError(
-                f"Task #{task.id} doesn't have the skill {skill}; add a follow-up with --skills {skill}."
-            )
+            way = "say so in your summary" if task.untrusted else f"add a follow-up with --skills {skill}"
+            raise DeniedError(f"Task #{task.id} doesn't have the skill {skill}; {way}.")
         variables = confinement.task_environment(app, task, os.environ)
         variables[MARKER_VARIABLE] = os.environ.get(MARKER_VARIABLE, "")
     calling = app.acting_as(app.caller._replace(skill=skill))

@@ -43,6 +43,8 @@ def enqueue(app: App, checked: Draft) -> Added:
         if (once or dedup) and (twin := duplicate(app, key, once=once)):
             return Added(twin, created=False)
         if app.caller.task_id is not None:
+            if twin := _from_earlier_run(app, lifecycle.get(app, app.caller.task_id), values):
+                return Added(twin, created=False)
             values |= _as_follow_up(app, lifecycle.get(app, app.caller.task_id), values)
         if values["parent_id"] and (parent := lifecycle.get(app, values["parent_id"])).untrusted:
             values |= {"untrusted": True, "reply_to": parent.reply_to}
@@ -92,6 +94,16 @@ def check_dates(values: Mapping[str, Any]) -> None:
         raise UsageError(
             "The task would expire before it may start; give a later --expires or an earlier --at."
         )
+
+
+def _from_earlier_run(app: App, parent: Task, values: Draft) -> Task | None:
+    """A run that was cut short is done again, and would add its follow-ups again."""
+    wanted = values["subject"], values["description"], values["script"]
+    for child in tasks.children(app.db, parent.id):
+        earlier = child.root_id and child.created_at < (parent.started_at or "")
+        if earlier and child.status in OPEN and (child.subject, child.description, child.script) == wanted:
+            return child
+    return None
 
 
 def _as_follow_up(app: App, parent: Task, values: Draft) -> Draft:

@@ -162,6 +162,8 @@ def defer(app: App, task_id: int, at: When, reason: str = "") -> Task:
         if task.id != app.caller.task_id:
             rights.require_steering(app, task, "defer")
         check_dates({"expires_at": task.expires_at, "scheduled_for": until})
+        if task.status == "blocked":
+            raise ArcError(f"Task #{task.id} is blocked; `arc tasks answer` it first, and then defer it.")
         if task.status != "pending":
             return move(
                 app, task.id, "requeue", reason, scheduled_for=until, attempt_count=task.attempt_count - 1

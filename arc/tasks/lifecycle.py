@@ -112,5 +112,6 @@ def _tell_owner(app: App, before: Task, task: Task) -> None:
         notify.tell(app, f"{title} {task.status}: {task.result_summary}")
     waiting = [f"#{other.id}" for other in tasks.dependents(app.db, task.id) if other.status in OPEN]
     if waiting and task.status != "completed":
-        remedy = "Bring it back, or use `arc tasks update N --after ''` or `arc tasks cancel N`."
+        remedy = "Use `arc tasks update N --after ''` or `arc tasks cancel N`"
+        remedy += "." if task.status == "cancelled" else ", or bring this one back."
         notify.tell(app, f"{title} is {task.status}, so {', '.join(waiting[:20])} can't start. {remedy}")

@@ -1,6 +1,6 @@
 """What the passing of time does to tasks that wait."""
 
-from arc import clock
+from arc import clock, notify
 from arc.app import App
 from arc.store import tasks
 from arc.tasks.lifecycle import move
@@ -10,11 +10,15 @@ CLOCK_JUMP_SECONDS = 3 * 3600
 
 
 def expire(app: App) -> None:
-    """Cancel, with no model call, what has not started by its `--expires`."""
+    """Cancel, with no model call, what still waits at its `--expires`."""
     if tasks.expired(app.db, clock.stamp()):
         with app.db.transaction():
             for task in tasks.expired(app.db, clock.stamp()):
                 move(app, task.id, "cancel", f"Expired at {task.expires_at}, before it could run")
+                if task.status == "blocked":
+                    notify.tell(
+                        app, f"Task #{task.id} ({task.subject}) has expired, so it needs no answer now."
+                    )
 
 
 def mend_clock_jump(app: App) -> None:

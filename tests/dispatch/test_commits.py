@@ -86,3 +86,33 @@ def test_a_change_that_breaks_a_sensor_or_skill_is_set_aside_and_the_rest_lands(
     assert len(alerts()) == 1 and "SyntaxError" in alerts()[0]
     home.arc("sensors")
     assert home.task(2)["subject"] == "Alive"
+
+
+def test_the_owners_uncommitted_text_survives_a_run_that_rewrites_it(home):
+    alerts, mine = home.listen(), {"memory/MEMORY.md": "Edited by hand\n", "memory/notes.md": "Never added\n"}
+    for name, text in mine.items():
+        home.write(name, text)
+    home.add("Rewrite", "--script", "for f in MEMORY notes other; do echo new > memory/$f.md; done")
+    home.arc("run")
+    assert home.git("show", "--name-only", "--format=") == "memory/other.md"
+    assert home.read("memory/MEMORY.md") == "new\n" and "arc undo 1" in alerts()[0]
+    home.git("gc", "--prune=now")
+    home.write("memory/notes.md", "Edited again\n")
+    assert "memory/notes.md" in home.arc("undo", 1, code=1).stderr and home.read("memory/other.md") == "new\n"
+    home.write("memory/notes.md", "new\n")
+    assert home.json("undo", 1)["restored"] == list(mine)
+    assert {name: home.read(name) for name in mine} == mine and not (home.root / "memory/other.md").exists()
+    assert not home.json("undo", 1)["changed"]
+
+
+def test_a_run_whose_changes_are_held_can_hide_none_from_git(home):
+    work = home.outside / "work"
+    home.git("init", work)
+    (work / ".gitignore").write_text(".venv/\n")
+    home.git("add", ".", cwd=work), home.git("commit", "-m", "Start", cwd=work)
+    planted = ["sub/.gitignore", ".venv/sitecustomize.py", "sub/conftest.py"]
+    home.model([*(write_call(path, "*\n") for path in planted), say("Done")])
+    home.add("Fix", "--workdir", work, "--untrusted")
+    home.arc("run")
+    assert [path for path in planted if (work / path).exists()] == []
+    assert home.json("changes")[0]["paths"] == ["sub/conftest.py"]

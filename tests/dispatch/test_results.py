@@ -8,6 +8,7 @@ import pytest
 from tests.support import fake_claude as claude
 from tests.support.homes import ARC, arc_call, close_call, is_running, write_call
 from tests.support.model_server import call, calls, cut, empty, fail, hang, say
+from tests.support.web_server import WebServer
 
 LATER = "2030-01-01T0{}:00:00Z"
 
@@ -65,6 +66,13 @@ def test_the_fallback_completes_a_clean_finish_and_says_so(home):
         ([cut()], "pending", "Attempt 1 of 3"),
         ([fail(400)], "failed", "400"),
         ([write_call("arc.toml"), call("shell", {"command": "ls"}), say("All done!")], "failed", "denied"),
+        (
+            [arc_call("tasks", "phase", "a"), arc_call("pause"), say("All done!")],
+            "failed",
+            "denied: arc pause",
+        ),
+        ([close_call("failure"), say("I could not")], "failed", "I could not"),
+        ([fail(400, message="Your credit balance is too low to access the API.")], "pending", "Add credit"),
         ([close_call("failed", "No way"), say("Sorry")], "failed", "No way"),
     ],
 )
@@ -213,3 +221,68 @@ def test_a_terminal_sees_the_steps(home):
     os.close(ours)
     os.close(theirs)
     assert "> write_file reports/a.md" in shown and "Committed" in shown and "\x1b[2J" not in shown
+
+
+def test_a_back_end_that_fails_on_every_task_pauses_the_queue_at_the_third(home):
+    alerts = home.listen()
+    fake(home, claude.stderr("error: unknown option"), claude.exit_with(1))
+    for _ in range(4):
+        home.add()
+    for hour in (1, 2):
+        home.arc("tick", now=LATER.format(hour), code=1)
+        assert [task["status"] for task in home.tasks()] == ["failed", "failed", "pending", "pending"]
+    [told] = alerts()
+    assert "unknown option" in told and "#1 and #2" in told
+    fake(home, claude.result("Done"))
+    for hour in (3, 4):
+        home.arc("tick", now=LATER.format(hour))
+    assert [task["status"] for task in home.tasks()[2:]] == ["completed"] * 2 and "Recovered" in alerts()[1]
+
+
+def test_a_run_that_is_done_again_adds_its_follow_up_once(home):
+    adding = arc_call("tasks", "add", "--subject", "Child", "--at", "9d")
+    home.model([adding, cut(), adding, say("Done")])
+    home.arc("run", "Parent", now=LATER.format(1), code=1)
+    home.arc("run", now=LATER.format(2))
+    assert [(task["subject"], task["status"]) for task in home.tasks()] == [
+        ("Parent", "completed"),
+        ("Child", "pending"),
+    ]
+
+
+def test_the_owners_script_can_back_the_home_up_and_no_more(home):
+    home.add("Nightly", "--script", "arc backup ../nightly.tgz && ! arc creds list")
+    home.add("From outside", "--script", "arc backup ../other.tgz", "--untrusted")
+    home.arc("tick", code=1)
+    assert [path.name for path in home.outside.glob("*.tgz")] == ["nightly.tgz"]
+    assert home.task(1)["status"] == "completed"
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "cost"),
+    [
+        ({"result": "Invalid API key · Please run /login", "is_error": True}, "pending", 0.3),
+        ({"result": ""}, "pending", 0.3),
+        ({"result": "Done", "permission_denials": [{"tool_name": "Bash"}]}, "failed", 0.3),
+    ],
+)
+def test_a_sparse_stream_from_claude_is_read_with_care(home, ending, status, cost):
+    content = [{"type": "text", "text": "Let me look"}, {"type": "tool_use", "name": "Bash", "input": {}}]
+    message = {"model": "claude-sonnet-4-5", "content": content, "usage": {"input_tokens": 100_000}}
+    fake(home, {"type": "assistant", "message": message}, {"type": "result", "total_cost_usd": 0, **ending})
+    home.arc("run", "Look", code=1)
+    assert (home.task(1)["status"], home.task(1)["cost_usd"]) == (status, cost)
+
+
+@pytest.mark.parametrize(
+    ("backend", "body"),
+    [
+        ("openai", {"choices": [{"message": {"content": "Whole"}}]}),
+        ("anthropic", {"content": [{"type": "text", "text": "Whole"}], "stop_reason": "end_turn"}),
+    ],
+)
+def test_a_gateway_that_does_not_stream(home, backend, body):
+    home.model(backend=backend)
+    with WebServer(lambda request: body) as gateway:
+        home.configure(model={"base_url": gateway.url})
+        assert "completed: Whole" in home.arc("run", "Ask").stdout

@@ -94,3 +94,14 @@ def test_after_a_crash_every_trees_work_is_recovered(crew):
     crew.arc("tick")
     assert [task["status"] for task in crew.tasks()] == ["failed", "failed"]
     assert crew.git("ls-files", "memory").split() == ["memory/1.md", "memory/2.md", "memory/MEMORY.md"]
+
+
+def test_what_a_script_changes_outside_the_committed_folders_comes_home(crew):
+    for name in ("data/changed", "data/gone", "data/contested"):
+        crew.write(name, "old\n")
+    crew.git("add", "data"), crew.git("commit", "-m", "Data")
+    owner = 'sleep 0.05; echo owner > "$ARC_HOME/data/contested"'
+    crew.add("Edit", "--script", f"cd data; rm gone; echo new | tee changed added contested; {owner}")
+    crew.arc("run", "--drain")
+    found = {path.name: path.read_text().strip() for path in (crew.root / "data").iterdir()}
+    assert found == {"changed": "new", "added": "new", "contested": "owner", "contested.task-1": "new"}

@@ -48,7 +48,7 @@ def test_outside_text_reaches_a_run_only_fenced(home):
     asks = [("why", 1), ("why", 1, "--json"), ("search", "obey"), ("log",), ("costs", "--by", "source")]
     script = "; ".join("arc " + " ".join(map(str, ask)) for ask in asks)
     script = (
-        f"({script}) > ../seen; arc why 1 --transcript || arc log -f || arc undo 1 || arc backup x || echo no"
+        f"({script}) > ../seen; arc why 1 --transcript || arc log -f || arc undo 1 || arc pause || echo no"
     )
     home.add("Look", "--script", script)
     home.arc("run")

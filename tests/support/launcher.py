@@ -8,7 +8,7 @@ import sys
 PRELOADED = (
     "cli.root app cli.commands.tasks cli.commands.run cli.commands.sensors dispatch.cycle dispatch.model"
 )
-ALSO = ("arc.sensing.results", "arc.hosting.sensor", "filelock")
+ALSO = ("arc.sensing.results", "arc.hosting.sensor", "filelock", "statemachine.io", "httpx2")
 
 
 def start(order):

@@ -121,3 +121,10 @@ def test_an_alerts_text_never_reaches_the_shell(home):
     home.add("$(touch planted)")
     home.arc("tasks", "close", 1, "--status", "blocked", "--summary", "`touch planted`")
     assert len(alerts()) == 2 and not (home.root / "planted").exists()
+
+
+def test_ending_ones_own_pause_keeps_the_providers_stated_wait(home):
+    home.model([fail(429, {"retry-after": "7200"})])
+    home.arc("run", "Ask", code=1)
+    home.arc("pause"), home.arc("resume")
+    assert "rate limit" in home.json("status")["paused"]

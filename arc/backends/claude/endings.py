@@ -1,5 +1,6 @@
-"""Telling the provider's failure from the task's, by the stream's fields and never by its words."""
+"""Telling the provider's failure from the task's, by the stream's fields and never by the model's words."""
 
+import re
 from datetime import UTC, datetime
 
 from arc import clock
@@ -53,6 +54,15 @@ def after_failure(failure: Record, reason: str, reset: str | None, refused: bool
     if kind is None and refused and not status:
         kind = "rate_limit"
     return outage(kind, reason, reset if kind == "rate_limit" else None) if kind else End("error", reason)
+
+
+def in_words(reason: str) -> Record:
+    """The fields that an older claude leaves out. `reason` must be the command's own text."""
+    if status := re.match(r"API Error: (\d{3})\b", reason):
+        return {"api_error_status": int(status[1])}
+    if reason.startswith("Credit balance is too low"):
+        return {"error": "billing_error"}
+    return {"error": "authentication_failed"} if reason.endswith("Please run /login") else {}
 
 
 def outage(kind: OutageKind, reason: str, resume_at: str | None) -> End:

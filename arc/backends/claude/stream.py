@@ -27,6 +27,7 @@ class Stream:
         self._limit: Record = {}
         self._meter = Meter()
         self._calls: set[str] = set()
+        self._answered: set[str] = set()
         self._denied: set[str] = set()
         self._writing: dict[str, Record] = {}
         self._last_text = ""
@@ -81,6 +82,8 @@ class Stream:
             if self._mid_reply and failure.get("api_error") == "connection_failed":
                 # The provider answers and bills, so this must use up attempts.
                 return End("cut_off", reason)
+            if reason != self._last_text:
+                failure = {**endings.in_words(reason), **failure}
             return endings.after_failure(failure, keep_ends(reason, 2000), self._reset(), self._is_refused())
         if code:
             return End("error", exited)
@@ -93,6 +96,8 @@ class Stream:
             return End("error", f"The model refused the task. {last_word}".strip())
         if not last_word.strip() and not self._calls:
             return End("cut_off", "claude ended without a word or a tool call.")
+        if not text(result.get("result")).strip() and self._calls - self._answered - self._denied:
+            return End("cut_off", "claude ended in the middle of a tool call.")
         return End("finished", last_word)
 
     def _is_refused(self) -> bool:
@@ -127,6 +132,7 @@ class Stream:
             if block.get("type") != "tool_result":
                 continue
             call_id, output = text(block.get("tool_use_id")), content_text(block.get("content"))
+            self._answered.add(call_id)
             ruling = rulings.get(call_id, {})
             if ruling.get("decision") == "accept" and ruling.get("source") != "hook":
                 self.stopped = End("outage", _UNGUARDED, "setup")
@@ -152,7 +158,8 @@ class Stream:
     def _closing(self, result: Record) -> Iterator[Event]:
         self._result = result
         for number, denial in enumerate(records(result.get("permission_denials"))):
-            call_id = text(denial.get("tool_use_id")) or f"denied-{number}"
+            nameless = "" if "" in self._calls - self._denied else f"denied-{number}"
+            call_id = text(denial.get("tool_use_id")) or nameless
             if call_id not in self._calls:
                 yield self._call(call_id, denial.get("tool_name"), denial.get("tool_input"))
             if call_id not in self._denied:

@@ -12,7 +12,7 @@ from arc.cli.output import report
 @json_option
 @with_app
 def command(app: App, as_json: bool) -> None:
-    """End a pause, and try a back end that was down at once.
+    """End a pause, or else try a back end that was down at once.
 
     \b
     Example:

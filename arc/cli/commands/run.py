@@ -39,7 +39,8 @@ def command(app: App, subject: str | None, id_flag: str | None, drain: bool, as_
     if as_json:
         say_json(live.dispatch_json(dispatched))
     elif dispatched.locked_out:
-        say("Another dispatcher is at work; `arc status` shows on what.")
+        stays = f" Task #{task_id} stays in the queue." if task_id else ""
+        say(f"Another dispatcher is at work; `arc status` shows on what.{stays}")
     elif not dispatched.runs:
         say(quiet.idle_message(app))
         quiet.leave_note(app)
