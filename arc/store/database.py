@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from arc.settings import Settings
 
 BUSY_SECONDS = 30
+# Not Path.as_uri, which since Python 3.14 imports an HTTP client.
+_URI_ESCAPES = {ord(mark): f"%{ord(mark):02x}" for mark in "%?#"}
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -72,7 +74,7 @@ class Database:
         if not self.path.is_file():
             raise StoreError(f"There is no store at {self.path}. Run `arc init`, or `arc restore FILE`.")
         connection = sqlite3.connect(
-            f"{self.path.as_uri()}?mode=rw",
+            f"file:{str(self.path).translate(_URI_ESCAPES)}?mode=rw",
             uri=True,
             timeout=BUSY_SECONDS,
             isolation_level=None,

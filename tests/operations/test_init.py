@@ -67,3 +67,9 @@ def test_the_environment_and_its_file_override_known_keys(home):
     assert home.json("status", env={"ARC_BUDGET_DAILY_USD": "3,5", "ARC_NO_SUCH": "x"})["budget_usd"] == 3.5
     with pytest.raises(UsageError, match="ARC_DISPATCH_SHELL"):
         Settings({}, {"ARC_DISPATCH_SHELL": "perhaps"})
+
+
+def test_a_home_may_have_any_name(home):
+    name = "../caf\u00e9 100%41?mode=ro #1"
+    home.arc("init", name, env={"LANG": "C"}, fresh=True)
+    assert home.json("tasks", "add", "--subject", "x", "--home", name)["id"] == 1
