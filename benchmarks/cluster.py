@@ -13,6 +13,7 @@ import tempfile
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 from arc import pausing
 from arc.app import App
@@ -22,7 +23,7 @@ from arc.store import cycles, jobs, tasks
 from arc.tasks.adding import add
 from arc.tasks.new import NewTask
 from tests.support.homes import ARC, SYSTEM_PATH, wait_for, write_call
-from tests.support.model_server import ModelServer, Reply, say
+from tests.support.model_server import ModelServer, say
 from tests.support.postgres import Server
 
 TARGET = 0.85
@@ -42,7 +43,7 @@ workers = {workers}
 def slow_model(seconds: float) -> ModelServer:
     numbers = itertools.count()
 
-    def reply(body: dict) -> Reply:
+    def reply(body: dict[str, Any]) -> Any:
         time.sleep(seconds / 2)
         wrote = any(message["role"] == "tool" for message in body["messages"])
         return say("Noted.") if wrote else write_call(f"memory/note-{next(numbers)}.md")

@@ -37,6 +37,7 @@ def serve(home: Path, tasks: int, stack: ExitStack) -> str:
     words = [*arc, "--home", str(home), "dashboard", "--port", "0"]
     process = stack.enter_context(subprocess.Popen(words, env=env, stdout=subprocess.PIPE, text=True))
     stack.callback(process.terminate)
+    assert process.stdout
     return urlsplit(process.stdout.readline().split()[1]).netloc
 
 

@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from typing import Any
 
 from arc import clock
 from arc.simulation.forecast import forecast
@@ -74,7 +75,7 @@ def speed(launcher: Launcher, history: int) -> None:
             )
 
 
-def foresee(home: Home, seed: int = 0) -> dict:
+def foresee(home: Home, seed: int = 0) -> Any:
     clock.replace(lambda: NOW)
     with home.app() as app:
         return forecast(app, 7, seed=seed)

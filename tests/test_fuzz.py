@@ -11,7 +11,7 @@ from arc.settings import Settings, schema
 from arc.settings.files import read_environment, read_toml
 
 PIECES = [
-    *"019.,:-+/=#'\"\\[]{} \n\t\0ëＡ²",
+    *"019.,:-+/=#'\"\\[]{} \n\t\0ë\uff21²",
     "2031",
     "03",
     "14",

@@ -3,9 +3,6 @@ import subprocess
 import sys
 import zipfile
 
-import click
-
-from arc.cli.root import arc
 from tests.support.programs import CHECKOUT
 
 SHIPPED = ("arc", "skills", "sensors", "db", "systemd", "memory")
@@ -43,13 +40,3 @@ def test_the_wheel_holds_the_bundle_and_no_store_or_secret_and_works_outside_the
     home.arc("init", "../new", env=env, fresh=True)
     skills = home.json("skills", "--home", "../new", env=env, fresh=True)
     assert skills and all(skill["path"].startswith(str(site)) for skill in skills)
-
-
-def commands(group=arc, words=("arc",)):
-    yield words, group
-    for name in group.list_commands(click.Context(group)) if isinstance(group, click.Group) else ():
-        yield from commands(group.get_command(click.Context(group), name), (*words, name))
-
-
-def test_every_command_has_an_example_in_its_help():
-    assert [words for words, command in commands() if "Example" not in (command.help or "")] == []

@@ -3,7 +3,6 @@
 import sqlite3
 from contextlib import closing
 
-
 from arc import NewTask
 from arc.dispatch import picking
 from arc.operations import quiet, status, tick, why

@@ -60,11 +60,8 @@ class Files:
         return self._paged("\n".join(names), offset, 0) or "(The folder is empty.)"
 
     def _load(self, name: str) -> bytes:
-        path = self._confinement.resolve(name)
-        if path in self._landed:
-            path = self._confinement.for_writing(name)
-        else:
-            path = self._confinement.for_reading(name)
+        landed = self._confinement.resolve(name) in self._landed
+        path = self._confinement.for_writing(name) if landed else self._confinement.for_reading(name)
         _require_regular(path.stat(), name)
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

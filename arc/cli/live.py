@@ -57,9 +57,12 @@ class Live:
             click.echo(output.fit(f"  {note}", width - 1), nl=False)
             sys.stdout.flush()
             self._redrawing = True
-        elif (bar or note) != self._last_note:
+            return
+        # A log hears of each quarter.
+        gist = f"{note.partition('[')[0]}{4 * bar.count('#') // len(bar)}" if bar else note
+        if gist != self._last_note:
             say(f"  {note}")
-        self._last_note = bar or note
+        self._last_note = gist
 
 
 def _show_done(app: App, done: "Done") -> None:

@@ -55,8 +55,10 @@ class Bench:
             )
 
     def run(self, *words: object, **variables: str) -> None:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-        subprocess.run([*map(str, words)], env=self.env | variables, cwd=self.folder, check=True, **streams)
+        env, nothing = self.env | variables, subprocess.DEVNULL
+        subprocess.run(
+            [*map(str, words)], env=env, cwd=self.folder, check=True, stdin=nothing, stdout=nothing
+        )
 
     def bare(self) -> None:
         self.run(self.python, "-c", "pass")

@@ -30,9 +30,8 @@ def idle(bench: Bench) -> Iterator[Row]:
         (home / "db" / "idle").unlink(missing_ok=True)
         bench.arc(home, "tick")
 
-    yield ratio(
-        "The first idle tick after a change", *medians(first_after_a_change, bench.bare), None, " bare"
-    )
+    first, bare = medians(first_after_a_change, bench.bare)
+    yield ratio("The first idle tick after a change", first, bare, None, " bare")
 
 
 def frequent(bench: Bench) -> Iterator[Row]:

@@ -18,14 +18,16 @@ ROUNDS = 21
 # A task every three minutes, ending two days ago.
 FILL = """
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count}),
-    t(i, at) AS (SELECT i, strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-2 days', ((i - {count}) * 3) || ' minutes') FROM n)
+    t(i, at) AS (
+        SELECT i, strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-2 days', ((i - {count}) * 3) || ' minutes') FROM n)
 INSERT INTO tasks (subject, source, created_by, status, created_at, changed_at, completed_at, result_summary)
 SELECT 'Task ' || i, 'sensor:s:' || i, 'owner', iif(i % 20, 'completed', 'failed'), at, at, at, 'Result ' || i FROM t;
 INSERT INTO cycles (task_id, backend, started_at, ended_at, outcome, cost_usd)
 SELECT id, 'claude', created_at, created_at, 'finished', 0.01 FROM tasks;
 INSERT INTO spend SELECT substr(started_at, 1, 10), '', SUM(cost_usd), 0, 0 FROM cycles GROUP BY 1;
 INSERT INTO journal (at, machine, ref, action, actor)
-SELECT created_at, 'task', tasks.id, value, 'dispatcher' FROM tasks, json_each('["create", "claim", "start", "complete"]');
+SELECT created_at, 'task', tasks.id, value, 'dispatcher'
+FROM tasks, json_each('["create", "claim", "start", "complete"]');
 """
 TOKEN = "the-benchmarks-own-token"
 
@@ -37,8 +39,8 @@ def long_history(bench: Bench) -> Iterator[Row]:
     with ExitStack() as stack:
         both = [_actions(bench, full, bench.history, stack), _actions(bench, empty, 0, stack)]
         for name in both[0]:
-            taken = medians(both[0][name], both[1][name], rounds=ROUNDS)
-            yield ratio(f"{name}, after {bench.history:,} tasks", *taken, 1.2, " empty")
+            after, before = medians(both[0][name], both[1][name], rounds=ROUNDS)
+            yield ratio(f"{name}, after {bench.history:,} tasks", after, before, 1.2, " empty")
 
 
 def _actions(bench: Bench, home: Path, last_id: int, stack: ExitStack) -> dict[str, Callable[[], object]]:
@@ -82,7 +84,6 @@ def _start_dashboard(bench: Bench, home: Path, stack: ExitStack) -> str:
     process = subprocess.Popen(words, env=bench.env | {"ARC_DASHBOARD_TOKEN": TOKEN}, stdout=subprocess.PIPE)
     stack.enter_context(process)
     stack.callback(process.terminate)
-    process.stdout.readline()
     for _ in range(100):
         with suppress(OSError):
             _get(f"http://127.0.0.1:{port}/healthz")
@@ -95,5 +96,5 @@ def long_queue(bench: Bench) -> Iterator[Row]:
     short, long = bench.home("short"), bench.home("long")
     bench.add_scripts(short, 10 + ROUNDS)
     bench.add_scripts(long, 100_000)
-    taken = medians(partial(bench.arc, long, "run"), partial(bench.arc, short, "run"), rounds=ROUNDS)
-    yield ratio("`arc run`, picking from 100,000 pending tasks", *taken, 1.2, " from about 20")
+    many, few = medians(partial(bench.arc, long, "run"), partial(bench.arc, short, "run"), rounds=ROUNDS)
+    yield ratio("`arc run`, picking from 100,000 pending tasks", many, few, 1.2, " from about 20")

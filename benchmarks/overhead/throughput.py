@@ -85,7 +85,7 @@ def sensors(bench: Bench) -> Iterator[Row]:
 
 
 def _peak_megabytes(bench: Bench, home: Path) -> float:
-    words, peak = [bench.program, "--home", home, "sensors"], 0
+    words, peak = [bench.program, "--home", str(home), "sensors"], 0
     with psutil.Popen(words, env=bench.env | {"ARC_NOW": "2100-01-01T00:00:00Z"}) as process:
         while process.poll() is None:
             total = 0

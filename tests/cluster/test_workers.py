@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from arc.operations.worker import recover_others
 from arc.store import actors, cycles, jobs, tasks
 from tests.cluster.machines import add, arc, ask, opened
@@ -48,6 +50,7 @@ def place(folder, task_id, homes):
     return home, pid
 
 
+@pytest.mark.slow
 def test_three_workers_one_killed_and_the_database_restarted(fleet, postgres, tmp_path):
     first = fleet.first
     alerts = first.listen()

@@ -101,6 +101,7 @@ def test_a_wrong_command_is_noticed(line, tmp_path):
     assert len(faults_in(f"```sh\n{line}\n```", tmp_path)) == 1
 
 
+@pytest.mark.slow
 def test_an_idle_day_with_the_defaults_costs_nothing(home):
     server, alerts = home.model(), home.listen()
     home.configure(sensors={"disabled": []})

@@ -169,6 +169,7 @@ def test_imap_reads_mime_html_and_old_character_sets(home, mail):
     assert "\x1b" not in shown and tasks[-1]["reply_to"] is None and mail.unread() == 7
 
 
+@pytest.mark.slow
 def test_imap_gives_500_messages_once_even_after_renumbering(home, mail):
     mail.configure(home, imap="starttls", folder="Work")
     with mail.client() as client:

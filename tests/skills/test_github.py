@@ -101,6 +101,7 @@ def test_odd_notifications_do_not_block_the_rest_and_the_poll_interval_is_kept(h
 
 
 @pytest.mark.parametrize("name", [PULLS, MENTIONS])
+@pytest.mark.slow
 def test_500_items_arrive_once_across_pages_failures_and_a_crash(home, listening, name):
     github = listening
     for _ in range(500):

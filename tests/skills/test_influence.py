@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.support.homes import arc_call, close_call, wait_for
 from tests.support.model_server import calls, say
@@ -44,6 +45,7 @@ def test_bots_play_every_phase_to_a_winner_and_the_seed_decides_how(home):
     assert len(replayed) > 40 and all(actor["same"] for actor in replayed)
 
 
+@pytest.mark.slow
 def test_a_game_killed_at_random_points_has_the_same_transcript(make_home):
     calm, home = make_home(), make_home()
     play = ("play", "--players", "5", "--seed", "3")
@@ -132,6 +134,7 @@ def test_wrong_calls(home):
         assert words in run(home, *args, code=code).stderr
 
 
+@pytest.mark.slow
 def test_models_play_by_ticks_and_see_only_their_own_share(home):
     prompts, peeks = {}, []
 

@@ -36,6 +36,7 @@ def start(home, *sensors, at="2027-03-01T08:00:00Z"):
     sense(home, at)
 
 
+@pytest.mark.slow
 def test_the_chain_runs_once_and_does_not_feed_itself(home, post):
     home.configure(timezone="Europe/Berlin", skills={"ceo-review": {"enabled": True}})
     review = ("submit", "--assessment", "On <b>course</b>", "--focus", "Ship", "--horizon", "Shipped")

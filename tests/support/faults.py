@@ -35,7 +35,7 @@ def fault_run(home, kills, seed):
         return [write_call(f"memory/{task_id}.md"), close_call(), say("Done")][turn]
 
     home.model(model)
-    home.configure(limits={"sensor_tasks_per_day": 10**6})
+    home.configure(limits={"sensor_tasks_per_run": 10**6, "sensor_tasks_per_day": 10**6})
     home.write("sensors/events.py", SENSOR)
     home.write("ran", "")
     killed = minute = 0

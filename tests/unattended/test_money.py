@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.homes import arc_call, wait_for, write_call
 from tests.support.model_server import calls, hang, say
 
@@ -75,6 +77,7 @@ def test_a_killed_run_counts(home):
     )
 
 
+@pytest.mark.slow
 def test_tasks_that_breed_stop_at_a_depth_and_a_count_with_their_true_lineage(home):
     home.configure(limits={"follow_up_depth": 2, "follow_ups_per_family": 5})
     add = [

@@ -61,6 +61,7 @@ def test_hashes_tell_apart_what_a_recording_cut_short():
     assert replay(line(output="x" * 200, output_sha=f"{n}") for n in range(40)).halted_at is None
 
 
+@pytest.mark.slow
 def test_rates_on_the_larger_set():
     with tarfile.open(shared("data/traces-large.tar.xz")) as archive:
         files = {Path(each.name).name: archive.extractfile(each).read() for each in archive if each.isfile()}
