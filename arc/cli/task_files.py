@@ -29,10 +29,9 @@ def import_tasks(app: App, file: BinaryIO, form: str | None, as_json: bool) -> N
 
     form = form or reading.FORMATS.get(os.path.splitext(str(file.name))[1].lower())
     done = commands.import_tasks(app, file.read(commands.MAX_BYTES + 1), form)
-    parts = [
-        f"Created {len(done.created)} tasks"
-        + (f", #{done.created[0]} to #{done.created[-1]}" if done.created else "")
-    ]
+    ids = done.created
+    many = f"{len(ids)} tasks" + (f", #{ids[0]} to #{ids[-1]}" if ids else "")
+    parts = [f"Created task #{ids[0]}" if len(ids) == 1 else f"Created {many}"]
     parts += [f"{done.duplicates} were open already"] if done.duplicates else []
     parts += [f"{done.not_pending} were left out, as they are not pending"] if done.not_pending else []
     report(as_json, done._asdict(), "; ".join(parts))
@@ -54,7 +53,7 @@ def export_tasks(app: App, file: str, status: str, as_json: bool) -> None:
 
     found = commands.exported(app, status)
     if file == "-" and as_json:
-        say_json([task.to_json() for task in found])
+        say_json(list(found))
     elif file == "-":
         writing.write_csv(found, sys.stdout)
     else:

@@ -21,6 +21,8 @@ FORMATS = {
     ".md": "list",
 }
 KEYS = [field.name for field in fields(NewTask)]
+# They say which task a row was, and whether it is still to be done.
+MARKS = ("id", "created_at", "status", "parent_id")
 # The header may have this many title rows above it.
 MAX_TITLE_ROWS = 20
 
@@ -61,7 +63,7 @@ def _name(written: str) -> str:
 
 
 def _checked(row: dict[str, Any], number: int) -> dict[str, Any]:
-    """Without what is empty, and what only an export has; `status` stays."""
+    """Without what is empty, and what only an export has; those of `MARKS` stay."""
     named: dict[str, Any] = {}
     for written, value in row.items():
         if (name := _name(written)) not in (*KEYS, *COLUMNS):
@@ -71,7 +73,7 @@ def _checked(row: dict[str, Any], number: int) -> dict[str, Any]:
             raise UsageError(f"Row {number}: {name} is given twice; keep one.")
         named[name] = value
     return {
-        name: value for name, value in named.items() if name in (*KEYS, "status") and value not in (None, "")
+        name: value for name, value in named.items() if name in (*KEYS, *MARKS) and value not in (None, "")
     }
 
 

@@ -116,5 +116,25 @@ def test_any_text_is_read_or_refused_clearly():
             outcomes.add("refused")
         else:
             outcomes.add("read")
-            assert all(set(row) <= {*reading.KEYS, "status"} for _, row in rows)
+            assert all(set(row) <= {*reading.KEYS, *reading.MARKS} for _, row in rows)
     assert outcomes == {"read", "refused"}
+
+
+def test_an_export_keeps_who_waits_for_what_and_is_not_doubled_at_home(home, make_home):
+    other = make_home()
+    for each in (home, other):
+        each.arc("agents", "add", "scout")
+    home.arc("tasks", "close", home.add("Done"), "--status", "completed", "--summary", "x")
+    home.add("Back up")
+    home.add("Wipe", "--after", "1,2", "--parent", 2, "--agent", "scout")
+    home.arc("tasks", "export", "all.csv")
+    assert home.json("tasks", "import", "all.csv") == {"created": [], "duplicates": 2, "not_pending": 1}
+    other.arc("tasks", "import", home.root / "all.csv")
+    assert [other.task(2)[name] for name in ("subject", "after", "parent_id", "agent")] == [
+        "Wipe",
+        [1],
+        1,
+        "scout",
+    ]
+    home.arc("tasks", "export", "part.csv", "--status", "pending")
+    assert "Row 3: after" in make_home().arc("tasks", "import", home.root / "part.csv", code=2).stderr
