@@ -1,5 +1,8 @@
 """The errors that reach a user. Each message names the cause and the fix."""
 
+import os
+import sys
+
 
 class ArcError(Exception):
     """The thing asked for could not be done."""
@@ -27,6 +30,18 @@ class InvalidTransitionError(ArcError):
 
 class NotConfigured(ArcError):
     """A skill or sensor lacks settings or secrets. Its sensor shows "not configured", not "failed"."""
+
+    @classmethod
+    def for_extra(cls, name: str) -> "NotConfigured":
+        """Names the command that adds one of Arc's extras to this very installation."""
+        installers = {
+            "pipx_metadata.json": "pipx install --force",
+            "uv-receipt.toml": "uv tool install --force",
+        }
+        found = [words for file, words in installers.items() if os.path.exists(f"{sys.prefix}/{file}")]
+        command = f"{found[0] if found else f'{sys.executable} -m pip install'} '.[{name}]'"
+        others = ", naming also the extras that you have" if found else ""
+        return cls(f"needs the {name} extra: in Arc's checkout, run {command}{others}")
 
 
 def suggestion(word: str, known: "list[str] | tuple[str, ...]") -> str:

@@ -34,6 +34,12 @@ class Home:
         self.lock_note = self.db / "dispatch-lock.json"
         self.transcripts = self.db / "transcripts"
 
+    def make_folders(self) -> None:
+        """Git carries no empty folder to a clone or a worktree."""
+        for folder in ("memory", "templates", "reports", *CODE_FOLDERS):
+            if not os.path.lexists(self.root / folder):
+                (self.root / folder).mkdir(exist_ok=True)
+
     @classmethod
     def find(cls, given: str | os.PathLike[str] | None = None) -> "Home":
         """`given`, else ARC_HOME, else the nearest folder upward that holds arc.toml."""

@@ -39,6 +39,7 @@ class Dispatcher:
                 return
             self.recovered = settling.recover(self.app)
             self.peers.join(self.app)
+            self.app.home.make_folders()
             if drain and self.app.settings.dispatch.workers > 1 and trees.are_possible(self.app):
                 from arc.dispatch.crew import Crew
 

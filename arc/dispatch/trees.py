@@ -10,13 +10,14 @@ import shutil
 import threading
 from pathlib import Path
 
-from arc import confinement
+from arc import confinement, notify
 from arc.app import App
 from arc.dispatch.baselines import GUARDED
 from arc.git import GitError, Repo
 from arc.home import TREES, Home
 from arc.store.cycles import Cycle
 
+_IGNORED = ("--others", "--ignored", "--exclude-standard")
 # Held for whatever writes to the shared repository, or reads the home's files while they may be merged into.
 repository_lock = threading.RLock()
 
@@ -52,6 +53,8 @@ def prepare(app: App, name: str) -> App:
             _create(home, tree, head)
         _link_untracked(app, tree)
         _copy_uncommitted(home, tree)
+        _link_ignored(app, tree)
+        place.home.make_folders()
         # For `rescue`: whatever is newer was changed during the run.
         (tree / ".git").touch()
     return place
@@ -84,20 +87,34 @@ def _copy_uncommitted(home: Repo, tree: Path) -> None:
             shutil.copy2(source, target, follow_symlinks=False)
 
 
-def rescue(app: App, place: App, cycle: Cycle) -> None:
-    """Bring home what a script changed outside the committed folders, as if it had run there.
+def _listed(root: Path, *options: str) -> list[str]:
+    names = Repo(root).run("ls-files", "-z", *options).split("\0")
+    return [name for name in names if name and "__pycache__" not in name]
 
-    A file that has changed in the home meanwhile stays, and the script's version goes beside it.
+
+def _link_ignored(app: App, tree: Path) -> None:
+    """An ignored folder is made anew, since a link of its name would not be ignored."""
+    folders = app.settings.dispatch.commit
+    for name in _listed(app.home.root, *_IGNORED, "--directory", "--", *folders) if folders else ():
+        source = app.home.root / name
+        for each in source.iterdir() if name.endswith("/") else [source]:
+            if not os.path.lexists(link := tree / each.relative_to(app.home.root)):
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(each)
+
+
+def rescue(app: App, place: App, cycle: Cycle) -> None:
+    """Bring home what the run changed and no commit will carry, as if it had run there.
+
+    A file that has changed in the home meanwhile stays, and the run's version goes beside it.
     """
     tree, began = place.home.root, (place.home.root / ".git").stat().st_mtime_ns
-    elsewhere = [
-        *app.settings.dispatch.commit,
-        confinement.PROPOSALS,
-        *(GUARDED if cycle.baseline["by_model"] else ()),
-    ]
-    for name in filter(None, Repo(tree).run("ls-files", "-z", "--others", "--modified").split("\0")):
+    carried = [*app.settings.dispatch.commit, *(GUARDED if cycle.baseline["by_model"] else ())]
+    changed = _listed(tree, "--others", "--modified")
+    names = {name for name in changed if not any(map(Path(name).is_relative_to, carried))}
+    for name in sorted(names.union(_listed(tree, *_IGNORED))):
         source, target = tree / name, app.home.root / name
-        if source.is_symlink() or source.is_dir() or any(map(Path(name).is_relative_to, elsewhere)):
+        if source.is_symlink() or source.is_dir() or Path(name).is_relative_to(confinement.PROPOSALS):
             continue
         overtaken = os.path.lexists(target) and target.lstat().st_ctime_ns > began
         if not source.exists():
@@ -107,4 +124,8 @@ def rescue(app: App, place: App, cycle: Cycle) -> None:
             target.is_file() and filecmp.cmp(source, target, False)
         ):
             target.parent.mkdir(parents=True, exist_ok=True)
-            source.rename(target.with_name(f"{target.name}.task-{cycle.task_id}") if overtaken else target)
+            source.rename(f"{target}.task-{cycle.task_id}" if overtaken else target)
+            if overtaken:
+                text = f"{name} changed during its run, so its own version is {name}.task-{cycle.task_id}"
+                app.record("task", cycle.task_id, "conflict", text)
+                notify.tell(app, f"Task #{cycle.task_id}: {text}. Merge the two by hand.")

@@ -85,6 +85,8 @@ class Git:
     @property
     def folder(self) -> Path:
         folder = find_git_folder(self.root)
+        if folder is None and not self.root.exists():
+            raise GitError(f"There is no folder {self.root} on this machine; put it back.")
         if folder is None:
             raise GitError(f"{self.root} is not a git repository; restore its .git, or run `arc init` there.")
         return folder

@@ -111,7 +111,7 @@ def bring(
 def conflict(paths: set[str]) -> ConflictError:
     return ConflictError(
         f"Other edits overlap this change in {one_line(', '.join(sorted(paths)), 400)}, so nothing was changed. "
-        "Commit or undo those edits and try again, or make the change by hand."
+        "Commit or undo those edits and try again, make the change by hand, or have the task done again."
     )
 
 

@@ -112,7 +112,9 @@ def _profile(app: App, fields: Mapping[str, Any]) -> dict[str, Any]:
 def _soul(app: App, written: str) -> str:
     path = Path(os.path.realpath(app.home.root / written))
     closed = [app.home.root / each for each in (*app.settings.dispatch.commit, "db", "proposed", ".env")]
-    if not (path.is_file() and path.is_relative_to(app.home.root)) or any(map(path.is_relative_to, closed)):
+    if not path.is_file():
+        raise UsageError(f"--soul: there is no file {path}; write it first.")
+    if not path.is_relative_to(app.home.root) or any(map(path.is_relative_to, closed)):
         raise UsageError(
             f"--soul takes a file in the home that runs can't write, like agents/NAME.md; not {path}."
         )

@@ -95,7 +95,7 @@ def reject(app: App, task_id: int, reason: str = "") -> Task:
     """The branch stays, and the reason goes into the prompt after `reopen`."""
     with app.db.transaction():
         _decidable(app, task_id, "reject")
-        if not reason.strip():
+        if app.caller.kind == "run" and not reason.strip():
             raise UsageError("Give --reason: it tells the next attempt what to do differently.")
         task = move(app, task_id, "reject", reason)
         _dismiss_reviewer(app, task, f"Rejected task #{task.id}. {reason}")

@@ -218,6 +218,8 @@ def _sensors(app: App) -> Findings:
             # One that has loaded and failed once or twice may only have met a bad moment.
             passing = each["schedule"] and each["failures"] < 3
             yield Finding("warning" if passing else "fault", f"{each['name']}: {each['last_error']}", fix)
+        elif each["state"] == "not configured" and app.settings.skill(each["name"]):
+            yield Finding("warning", f"{each['name']} is only partly set up.", each["last_error"])
         elif each["state"] == "waiting":
             yield Finding("warning", f"{each['name']} waits for you.", each["last_error"])
     yield Finding("ok", f"{sum(each['state'] == 'on' for each in listed)} of {len(listed)} are on.")

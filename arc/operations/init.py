@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arc.errors import ArcError
 from arc.git import Repo
-from arc.home import Home, bundle
+from arc.home import CODE_FOLDERS, IDENTITY_FILES, Home, bundle
 from arc.settings import schema
 from arc.settings.keys import Table
 from arc.store import migrations
@@ -19,7 +19,8 @@ STARTERS = {
     ".gitignore": "gitignore",
     ".env": "environment",
 }
-FOLDERS = ("memory", "skills", "sensors", "templates", "reports", "workflows")
+# What a new repository takes in of the files that were there, as in a copy of an example.
+OWN = (*IDENTITY_FILES, *CODE_FOLDERS, "arc.toml", "memory", "templates")
 
 
 def init(root: Path) -> list[str]:
@@ -30,9 +31,9 @@ def init(root: Path) -> list[str]:
     home.db.mkdir(mode=0o700, parents=True, exist_ok=True)
     is_new = not home.store_file.exists()
     _create_store(home)
+    own = OWN if Repo.at(home.root) is None else ()
     repo = Repo.init(home.root)
-    for folder in FOLDERS:
-        (home.root / folder).mkdir(exist_ok=True)
+    home.make_folders()
     contents = {
         name: (bundle() / "memory" / starter).read_text("utf-8") for name, starter in STARTERS.items()
     }
@@ -43,7 +44,7 @@ def init(root: Path) -> list[str]:
         for name, text in {**contents, "arc.toml": starter_settings()}.items()
         if _write_new(root / name, text)
     ]
-    if committed := [name for name in written if name != ".env"]:
+    if committed := [name for name in dict.fromkeys([*written, *own]) if name != ".env"]:
         repo.commit_paths(committed, "Make an Arc home")
     return [*written, *(["db/arc.sqlite"] if is_new else [])]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from arc.errors import ArcError
+from arc.errors import ArcError, NotConfigured
 from arc.store import migrations
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ def open_store(home: "Home", settings: "Settings") -> "Database":
 
 
 def missing_extra(error: ImportError) -> StoreError:
-    return StoreError(
-        f"store.url needs Arc's `cluster` extra ({error}). In Arc's folder, run `pip install '.[cluster]'`."
-    )
+    return StoreError(f"store.url {NotConfigured.for_extra('cluster')} ({error}).")
 
 
 class Database:

@@ -59,7 +59,7 @@ def mailbox(ctx: Context, given: Options) -> Mailbox:
         raise _lacking("imap_host")
     password = ctx.secret("email", "password")
     if not find_spec("imap_tools"):
-        raise NotConfigured("needs the mail extra: in Arc's checkout, run pip install '.[mail]'")
+        raise NotConfigured.for_extra("mail")
     from .imap import Imap
 
     return Imap(ctx, given, password)

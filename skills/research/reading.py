@@ -4,9 +4,8 @@ import base64
 import re
 from typing import Any, NamedTuple
 
-from arc import ArcError, Http, Response, Table, keys, text
+from arc import ArcError, Http, NotConfigured, Response, Table, keys, text
 
-INSTALL = "pip install '.[research]'"
 _GITHUB_PATH = r"/(\w[\w-]*/\w[\w.-]*?)(?:\.git)?(?:/(?:pull|issues)/(\d+)(?:/\w+)?)?/?(?:[?#].*)?"
 
 
@@ -30,7 +29,7 @@ def require_extractor() -> None:
     from importlib.util import find_spec
 
     if find_spec("trafilatura") is None:
-        raise ArcError(f"research needs trafilatura to read articles. In Arc's checkout, run: {INSTALL}")
+        raise NotConfigured.for_extra("research")
 
 
 def fetch(options: Options, link: str) -> Article | Response:

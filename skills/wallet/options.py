@@ -44,7 +44,7 @@ def network(ctx: Context) -> Network:
 
 def require_extra() -> None:
     if not find_spec("embit"):
-        raise NotConfigured("needs the wallet extra: in Arc's checkout, run pip install '.[wallet]'")
+        raise NotConfigured.for_extra("wallet")
 
 
 def open_account(ctx: Context) -> "Account":

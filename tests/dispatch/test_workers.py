@@ -101,7 +101,16 @@ def test_what_a_script_changes_outside_the_committed_folders_comes_home(crew):
         crew.write(name, "old\n")
     crew.git("add", "data"), crew.git("commit", "-m", "Data")
     owner = 'sleep 0.05; echo owner > "$ARC_HOME/data/contested"'
-    crew.add("Edit", "--script", f"cd data; rm gone; echo new | tee changed added contested; {owner}")
+    crew.write(".gitignore", crew.read(".gitignore") + "*.pdf\ncache/\n")
+    crew.write("memory/cache/old", "kept")
+    alerts = crew.listen()
+    crew.add(
+        "Edit",
+        "--script",
+        f"cp memory/cache/old reports/a.pdf; cd data; rm gone; echo new | tee changed added contested; {owner}",
+    )
     crew.arc("run", "--drain")
     found = {path.name: path.read_text().strip() for path in (crew.root / "data").iterdir()}
     assert found == {"changed": "new", "added": "new", "contested": "owner", "contested.task-1": "new"}
+    assert crew.read("reports/a.pdf") == "kept" and "contested.task-1" in alerts()[0]
+    assert "cache" not in crew.git("ls-files")

@@ -21,6 +21,7 @@ def example(tmp_path, launcher):
         shutil.copytree(CHECKOUT / "examples" / name, home.root, dirs_exist_ok=True)
         settings = tomllib.loads(home.read("arc.toml"))
         home.arc("init")
+        assert home.git("status", "--porcelain") == ""
         home.configure(**settings)
         return home
 

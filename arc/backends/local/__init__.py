@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from arc.backends.events import End, Event
 from arc.backends.request import Request, Tools
-from arc.errors import ArcError
+from arc.errors import ArcError, NotConfigured
 
 if TYPE_CHECKING:
     from arc.settings.schema import Model
@@ -51,4 +51,4 @@ def run(request: Request, tools: Tools) -> Iterator[Event]:
 def _missing_extra() -> str | None:
     if all(find_spec(package) for package in _EXTRA):
         return None
-    return "The embedded model is not installed. In Arc's source folder, run: pip install '.[local]'"
+    return f"The embedded model {NotConfigured.for_extra('local')}"

@@ -195,6 +195,8 @@ def close(app: App, task_id: int, status: str, summary: str, as_json: bool) -> N
         if task.status == "review"
         else f"Closed task #{task.id} as {task.status}"
     )
+    if task.reward and task.status == "completed":
+        text += "\nOnly an approval pays its reward. To pay it now, see `arc ledger propose --help`."
     _done(app, as_json, task, text)
 
 
