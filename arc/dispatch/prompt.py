@@ -178,13 +178,13 @@ def _word_from_others(app: App, task: Task) -> list[str]:
     """Questions with their answers, and why the work was sent back."""
     lines = []
     for entry in journal.about(app.db, "task", task.id):
-        why = entry.reason if entry.actor == "owner" else fence(entry.reason or "")
+        why = entry.reason or "" if entry.actor == "owner" else fence(entry.reason or "")
         if entry.action == "block":
             lines.append(f"The task was blocked: {_as_data(task, keep_ends(entry.reason or '', 2000))}")
         elif entry.action == "answer":
             lines.append(f"{'The owner' if entry.actor == 'owner' else entry.actor} answered: {entry.reason}")
         elif entry.action == "reject":
-            lines.append(f"{entry.actor} rejected the earlier work, so none of it is in place: {why}")
+            lines.append(f"{entry.actor} rejected the earlier work, so none of it is in place. {why}".strip())
         elif entry.action == "reopen" and entry.reason:
             lines.append(f"{entry.actor} reopened it: {why}")
     return lines[-10:]

@@ -104,11 +104,8 @@ def test_what_a_script_changes_outside_the_committed_folders_comes_home(crew):
     crew.write(".gitignore", crew.read(".gitignore") + "*.pdf\ncache/\n")
     crew.write("memory/cache/old", "kept")
     alerts = crew.listen()
-    crew.add(
-        "Edit",
-        "--script",
-        f"cp memory/cache/old reports/a.pdf; cd data; rm gone; echo new | tee changed added contested; {owner}",
-    )
+    edits = "cp memory/cache/old reports/a.pdf; cd data; rm gone; echo new | tee changed added contested"
+    crew.add("Edit", "--script", f"{edits}; {owner}")
     crew.arc("run", "--drain")
     found = {path.name: path.read_text().strip() for path in (crew.root / "data").iterdir()}
     assert found == {"changed": "new", "added": "new", "contested": "owner", "contested.task-1": "new"}

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from arc.errors import DeniedError, UsageError
+from arc.errors import DeniedError
 from arc.governance import ledger, review, work
 from arc.tasks import adding, commands
 from tests.support.homes import arc_call, close_call, write_call
@@ -26,8 +26,6 @@ def test_rejecting_leaves_the_home_as_it_was_and_approving_merges(office, home):
     home.arc("run")
     assert office.task(1).status == "review" and state_of(home) == before
     assert "+Bees are fish" in home.arc("changes", "show", 1).stdout
-    with pytest.raises(UsageError, match="--reason"):
-        review.reject(office.owner, 1)
     review.reject(office.owner, 1, "They have no gills")
     work.reopen(office.owner, 1)
     assert state_of(home) == before
@@ -131,3 +129,9 @@ def test_an_approval_that_was_killed_is_finished_and_pays_once(office, home):
     office.enforce()
     assert (office.task(1).status, home.read("memory/bees.md")) == ("completed", "held\n")
     assert office.balances() == {"dispatcher": 40, "treasury": 60}
+
+
+def test_the_owner_may_reject_without_a_reason(home):
+    task = home.add("Draft", "--review", "--script", "true")
+    home.arc("run")
+    assert home.json("tasks", "reject", task)["status"] == "rejected"
