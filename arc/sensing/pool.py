@@ -25,7 +25,8 @@ from arc.store.sensors import SensorRecord
 
 # Two descriptors each must fit in macOS's default limit of 256.
 HOST = "arc.hosting.sensor"
-MAX_AT_ONCE = 100
+# Each holds about 4 MB of its own.
+MAX_AT_ONCE = 50
 MAX_REPORT_BYTES = 32_000_000
 KEPT_LOG_BYTES = 4000
 

@@ -6,10 +6,9 @@ from arc import clock, pausing
 from arc.app import App
 from arc.changes import deciding
 from arc.errors import ArcError, UsageError
-from arc.operations import costs as costing
 from arc.operations import status as at_a_glance
 from arc.operations.why import why as explain
-from arc.store import activity, changesets, cycles, tasks
+from arc.store import activity, changesets, cycles, history, tasks
 from arc.store.tasks import Task
 from arc.tasks import commands, lifecycle
 from arc.tasks.new import parse_id
@@ -78,11 +77,15 @@ def overview(app: App, _: Given) -> Json:
 
 
 def _days(app: App, days: int) -> list[Json]:
-    """With the days on which nothing was spent."""
-    known = {row["name"]: row for row in costing.costs(app, "day", days)}
-    today, nothing = date.fromisoformat(app.today()), {"runs": 0, "tokens": 0, "cost_usd": 0, "known_usd": 0}
+    """From the budget's own sums, with the days on which nothing was spent."""
+    today = date.fromisoformat(app.today())
     names = [(today - timedelta(days=back)).isoformat() for back in reversed(range(days))]
-    return [known.get(name) or {"name": name, **nothing} for name in names]
+    shown = {name: {"name": name, "tokens": 0, "cost_usd": 0, "known_usd": 0} for name in names}
+    for row in history.spend_by_day(app.db, names[0]):
+        known = round(row["cost_usd"], 6)
+        spent = {"tokens": row["tokens"], "cost_usd": None if row["unpriced"] else known, "known_usd": known}
+        shown.get(row["day"], {}).update(spent)
+    return list(shown.values())
 
 
 def costs(app: App, given: Given) -> Json:
