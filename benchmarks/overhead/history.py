@@ -46,6 +46,8 @@ def long_history(bench: Bench) -> Iterator[Row]:
 def _actions(bench: Bench, home: Path, last_id: int, stack: ExitStack) -> dict[str, Callable[[], object]]:
     arc, ids, days = partial(bench.arc, home), itertools.count(last_id + 1), itertools.count(1)
     arc("tick")
+    # Or the dashboard would be building the index, once, while it is measured.
+    arc("search", "nothing")
     dashboard: list[str] = []
 
     def overview() -> None:
