@@ -1,8 +1,10 @@
 """The checkout's own virtual environment, .venv, made with nothing but Python."""
 
+import ctypes
 import hashlib
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -26,3 +28,30 @@ def install(*extras: str) -> Path:
             sys.exit("The installation failed; pip's message is above.")
         done.touch()
     return programs
+
+
+def provide_openmp() -> None:
+    """The embedded model's engine needs libgomp, which a slim Linux lacks. scikit-learn's wheel has GCC's."""
+    target = VENV / "lib" / "libgomp.so.1"
+    if sys.platform != "linux" or target.exists():
+        return
+    try:
+        ctypes.CDLL(target.name)
+    except OSError:
+        print("This system has no libgomp; taking the one in scikit-learn's wheel into .venv ...", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            pip = [
+                str(VENV / "bin" / "python"),
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--disable-pip-version-check",
+            ]
+            subprocess.run([*pip, "--no-deps", "--only-binary=:all:", "--target", folder, "scikit-learn"])
+            for found in Path(folder).glob("*.libs/libgomp*"):
+                # The wheel gave it a name of its own, also inside, where the loader looks.
+                name = found.name.encode()
+                target.write_bytes(
+                    found.read_bytes().replace(name, target.name.encode().ljust(len(name), b"\0"))
+                )

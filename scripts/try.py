@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from environment import CHECKOUT, install
+from environment import CHECKOUT, install, provide_openmp
 
 EXAMPLE = CHECKOUT / "examples" / "first-task"
 HAS_BACKEND = """
@@ -44,6 +44,7 @@ def main() -> None:
     if subprocess.run([programs / "python", "-P", "-c", HAS_BACKEND], capture_output=True).returncode:
         print("There is no `claude` and no model key, so the embedded model will do the task.")
         install("local")
+        provide_openmp()
     os.chdir(home)
     show("arc", "tick")
     task = json.loads(

@@ -27,7 +27,7 @@ def run(request: Request, tools: Tools) -> Iterator[Event]:
     if fix := _missing_extra():
         yield End("outage", fix, outage="setup")
         return
-    from arc.backends.local.engine import Engine
+    from arc.backends.local.engine import Engine, library
     from arc.backends.local.hub import DownloadError
     from arc.backends.local.pulses import pulsing
     from arc.backends.local.steps import work
@@ -36,6 +36,8 @@ def run(request: Request, tools: Tools) -> Iterator[Event]:
     name = request.model or DEFAULT_MODEL
     context = request.context_tokens or CONTEXT_TOKENS
     try:
+        # Before gigabytes are downloaded for it.
+        library()
         engine = yield from pulsing(lambda say: Engine(gguf_path(name, say), name, context))
     except DownloadError as error:
         yield End("outage", str(error), outage="network")

@@ -1,7 +1,9 @@
 """llama.cpp, loaded into this process and asked one question at a time."""
 
+import ctypes
 import os
 import secrets
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -84,16 +86,23 @@ def _body(question: Question) -> dict[str, Any]:
     }
 
 
-def _load(path: Path, context_tokens: int) -> Any:
+def library() -> Any:
     # Threads that spin while they wait make a run many times slower on a machine that has other work.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
+        # A conda environment has its own OpenMP, as has one that scripts/try.py made on a slim system.
+        if (openmp := Path(sys.prefix, "lib", "libgomp.so.1")).is_file():
+            ctypes.CDLL(str(openmp))
         import xllamacpp
-    except ImportError as error:
+    except (ImportError, OSError) as error:
         raise UsageError(
             f"The engine does not load: {error}. On Linux it needs the package libgomp1 or libgomp."
         ) from error
+    return xllamacpp
 
+
+def _load(path: Path, context_tokens: int) -> Any:
+    xllamacpp = library()
     options = xllamacpp.CommonParams()
     options.model.path = str(path)
     options.n_ctx = context_tokens
