@@ -1,9 +1,13 @@
 import shutil
+import signal
 import subprocess
 
 import pytest
 
 from tests.support.homes import ARC, SYSTEM_PATH, Home, Launcher
+
+# A shell's background job ignores SIGINT, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
