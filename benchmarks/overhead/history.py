@@ -14,7 +14,9 @@ from pathlib import Path
 
 from benchmarks.overhead.bench import Bench, Row, medians, ratio
 
-ROUNDS = 21
+ROUNDS = 61
+# Few, since each takes one task from the short queue.
+PICKS = 21
 # A task every three minutes, ending two days ago.
 FILL = """
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count}),
@@ -96,7 +98,7 @@ def _start_dashboard(bench: Bench, home: Path, stack: ExitStack) -> str:
 
 def long_queue(bench: Bench) -> Iterator[Row]:
     short, long = bench.home("short"), bench.home("long")
-    bench.add_scripts(short, 10 + ROUNDS)
+    bench.add_scripts(short, 10 + PICKS)
     bench.add_scripts(long, 100_000)
-    many, few = medians(partial(bench.arc, long, "run"), partial(bench.arc, short, "run"), rounds=ROUNDS)
+    many, few = medians(partial(bench.arc, long, "run"), partial(bench.arc, short, "run"), rounds=PICKS)
     yield ratio("`arc run`, picking from 100,000 pending tasks", many, few, 1.2, " from about 20")
