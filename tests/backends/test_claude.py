@@ -284,7 +284,9 @@ def test_no_network_a_cut_reply_and_no_login(rig, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert rig.run([], base_url=f"http://127.0.0.1:{closed.getsockname()[1]}")[-1].outage == "network"
-    assert rig.run(lambda body: cut())[-1].outcome == "cut_off"
+    # On a busy machine claude may notice the closed connection before the reply's first event.
+    end = rig.run(lambda body: cut())[-1]
+    assert (end.outage or end.outcome) in ("cut_off", "network")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     events = rig.run([])
     assert events[-1].outage == "login" and "/login" in events[-1].text

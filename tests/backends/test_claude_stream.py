@@ -19,6 +19,7 @@ from tests.support import fake_claude as step
 from tests.support.fake_claude import FakeClaude, assistant, rate_limit, result, retry, tool_result, tool_use
 
 RESET, RESET_STAMP = 1_800_000_000, "2027-01-15T08:00:00.000Z"
+BEGUN = {"type": "stream_event", "event": {"type": "message_start", "message": {}}}
 WORK = assistant(tool_use("t1", "Bash", command="arc status"))
 
 
@@ -101,6 +102,11 @@ def test_a_denial_that_only_the_result_tells():
         ([], 0, "cut_off"),
         ([assistant("Half")], 0, "cut_off"),
         ([result("")], 0, "cut_off"),
+        (
+            [BEGUN, assistant("Lost", error="server_error"), failure(api_error="connection_failed")],
+            1,
+            "cut_off",
+        ),
         ([result(stop_reason="max_tokens")], 0, "cut_off"),
         ([assistant("Too long", error="max_output_tokens"), failure()], 1, "cut_off"),
         ([assistant("Half")], -9, "error"),
