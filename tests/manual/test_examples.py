@@ -14,6 +14,8 @@ from tests.support.programs import CHECKOUT
 from tests.support.services import store_secret
 from tests.support.web_server import Reply, WebServer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def example(tmp_path, launcher):

@@ -15,6 +15,8 @@ from tests.support.homes import is_running, write_call
 from tests.support.model_server import call, say
 from tests.test_main_path import with_real_claude
 
+pytestmark = pytest.mark.slow
+
 SERVER = str(Path(__file__).with_name("notes_server.py"))
 SKILL = "---\nname: notes\ndescription: Keeps notes.\nmetadata:\n  mcp: notes\n---\nUse the notes server.\n"
 SECRET = "hunter2-very-secret"

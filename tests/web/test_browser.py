@@ -4,6 +4,8 @@ import pytest
 
 from tests.web import scenes
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '<script>alert(1)</script><img src=x onerror="alert(2)">'
 PAGES = ["overview", "tasks", "sensors", "workflows", "skills", "skill?name=dashboard", "memory", "search"]
 
