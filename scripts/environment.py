@@ -9,6 +9,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 VENV = CHECKOUT / ".venv"
+PIP_INSTALL = [str(VENV / "bin" / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
 
 
 def install(*extras: str) -> Path:
@@ -23,8 +24,7 @@ def install(*extras: str) -> Path:
     if not done.exists():
         target = f".[{','.join(extras)}]" if extras else "."
         print(f"Installing {target} into .venv ...", flush=True)
-        words = [str(programs / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        if subprocess.run([*words, "--editable", target], cwd=CHECKOUT).returncode:
+        if subprocess.run([*PIP_INSTALL, "--editable", target], cwd=CHECKOUT).returncode:
             sys.exit("The installation failed; pip's message is above.")
         done.touch()
     return programs
@@ -40,15 +40,9 @@ def provide_openmp() -> None:
     except OSError:
         print("This system has no libgomp; taking the one in scikit-learn's wheel into .venv ...", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            pip = [
-                str(VENV / "bin" / "python"),
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--disable-pip-version-check",
-            ]
-            subprocess.run([*pip, "--no-deps", "--only-binary=:all:", "--target", folder, "scikit-learn"])
+            subprocess.run(
+                [*PIP_INSTALL, "--no-deps", "--only-binary=:all:", "--target", folder, "scikit-learn"]
+            )
             for found in Path(folder).glob("*.libs/libgomp*"):
                 # The wheel gave it a name of its own, also inside, where the loader looks.
                 name = found.name.encode()

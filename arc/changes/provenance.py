@@ -15,6 +15,11 @@ _DATA = (".txt", ".json", ".jsonl", ".csv", ".log", ".gitkeep")
 Handling = Literal["trusted", "sandboxed", "unconfined", "waiting"]
 
 
+def unit_of(path: str) -> str:
+    """The skill's folder, or the sensor's or workflow type's file, that `path` belongs to."""
+    return "/".join(path.split("/")[:2])
+
+
 def is_code(path: str) -> bool:
     return not path.lower().endswith((".md", *_DATA))
 

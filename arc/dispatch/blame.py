@@ -54,7 +54,7 @@ def _if_shared(app: App, cycle: Cycle, ending: Ending) -> Ending:
     ]
     kind = _without_ids(app.clean(ending.text))[:200]
     alike = list(takewhile(lambda each: kind and kind in _without_ids(each.reason or ""), runs))
-    others = sorted({each.task_id for each in alike} - {cycle.task_id})
+    others = {each.task_id for each in alike} - {cycle.task_id}
     if len(others) < FAILURES_BEFORE_DOUBT and not any(each.outcome == "outage" for each in alike):
         return ending
     failed = [f"#{each.task_id}" for each in reversed(alike) if each.outcome == "error"]

@@ -13,14 +13,11 @@ from arc.store import actors
 from arc.text import decode, one_line
 
 
-def unit_of(path: str) -> str:
-    """The skill's folder, or the sensor's or workflow type's file, that `path` belongs to."""
-    return "/".join(path.split("/")[:2])
-
-
 def find(app: App, paths: list[str]) -> dict[str, str]:
     """The units among `paths` that are broken, each with the reason."""
-    units = {unit_of(path) for path in paths if path.startswith(("skills/", "sensors/", "workflows/"))}
+    units = {
+        provenance.unit_of(path) for path in paths if path.startswith(("skills/", "sensors/", "workflows/"))
+    }
     broken = {unit: why for unit in sorted(units) if (why := _static_fault(app, unit, paths))}
     sensors = [sensor for sensor in discovery.discover(app) if set(sensor.units) & units] if units else []
     for attempt in try_out(app, sensors, "inspect") if sensors else ():
@@ -44,7 +41,9 @@ def _static_fault(app: App, unit: str, paths: list[str]) -> str | None:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             return f"{type(error).__name__}: {error}"
     touched = [
-        path for path in paths if unit_of(path) == unit and path.lower().endswith((".py", "/skill.md"))
+        path
+        for path in paths
+        if provenance.unit_of(path) == unit and path.lower().endswith((".py", "/skill.md"))
     ]
     if (
         unit.startswith("skills/")

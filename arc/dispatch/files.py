@@ -62,7 +62,7 @@ def _sorted_out(app: App, task: Task, cycle: Cycle, repository: str, changes: li
             return "proposed"
         if task.untrusted and (repository or not any(Path(path).is_relative_to(each) for each in allowed)):
             return "untrusted"
-        return "broken" if breakage.unit_of(path) in broken else "review" if task.review else None
+        return "broken" if provenance.unit_of(path) in broken else "review" if task.review else None
 
     groups: dict[str | None, list[Change]] = {}
     for change in changes:

@@ -112,7 +112,7 @@ def _refuse_models_code(app: App, name: str, command: list[str]) -> None:
             raise ArcError(
                 f"Runs may write {path}, which [mcp.{name}] starts; move it to a folder like servers/."
             )
-        unit = "/".join(path.parts[:2])
+        unit = provenance.unit_of(str(path))
         if provenance.handling(app, [unit]) != "trusted":
             raise ArcError(
                 f"The model changed {unit}, which [mcp.{name}] starts. Read it, and run `arc changes trust {unit}`."

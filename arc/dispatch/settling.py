@@ -54,7 +54,7 @@ def end(app: App, cycle: Cycle, ending: Ending) -> Task:
 def _report_waiting_code(app: App, task: Task, paths: list[str]) -> None:
     code = [path for path in paths if provenance.is_code(path)]
     if code and not sandbox.available():
-        for unit in sorted({"/".join(path.split("/")[:2]) for path in code}):
+        for unit in sorted(set(map(provenance.unit_of, code))):
             if provenance.handling(app, [unit]) == "waiting":
                 notify.tell(app, f"Task #{task.id}: {provenance.waiting_reason(unit)}")
 

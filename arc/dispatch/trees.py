@@ -76,8 +76,7 @@ def _link_untracked(app: App, tree: Path) -> None:
 
 
 def _copy_uncommitted(home: Repo, tree: Path) -> None:
-    listed = home.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    for name in (entry[3:] for entry in listed.split("\0") if entry):
+    for name in home.uncommitted():
         source, target = home.root / name, tree / name
         if (tree / Path(name).parts[0]).is_symlink() or source.is_dir():
             continue

@@ -43,6 +43,12 @@ class Repo:
     def head(self) -> str | None:
         return self._git.resolve("HEAD")
 
+    def uncommitted(self) -> dict[str, bool]:
+        """Each path that differs from the last commit, and whether git tracks it."""
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        rows = self.run("--no-optional-locks", "status", *options).split("\0")
+        return {row[3:]: not row.startswith("??") for row in rows if row}
+
     def problem(self) -> str | None:
         """Why a commit would fail now, and the fix."""
         try:

@@ -77,9 +77,7 @@ class Files:
 
     def uncommitted(self) -> dict[str, bool]:
         """Each path that differs from the last commit, and whether git tracks it."""
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        rows = self._repo.run("--no-optional-locks", "status", *options).split("\0")
-        return {row[3:]: not row.startswith("??") for row in rows if row}
+        return self._repo.uncommitted()
 
     def commits(self, after: datetime, until: datetime) -> list[tuple[str, str]]:
         """The short hash and subject of each commit in a period, newest first."""

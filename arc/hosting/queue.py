@@ -1,7 +1,7 @@
 """The queue as a skill sees it: `ctx.queue`."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from arc import clock
@@ -27,7 +27,7 @@ class Queue:
 
     def closed(self, after: datetime, until: datetime | None = None) -> Iterator[Task]:
         """The tasks that were closed in a period, first closed first."""
-        return map(self._seen, periods.closed(self._app.db, _stamp(after), _stamp(until)))
+        return map(self._seen, periods.closed(self._app.db, clock.stamp(after), clock.stamp(until)))
 
     def latest(self, source: str) -> Task | None:
         """The newest task with this source."""
@@ -48,7 +48,7 @@ class Queue:
 
     def usage(self, after: datetime, until: datetime | None = None) -> dict[str, Any]:
         """Of the runs that began in a period: `runs`, `tokens`, `cost_usd`, and the `unpriced_runs` that it lacks."""
-        return periods.usage(self._app.db, _stamp(after), _stamp(until))
+        return periods.usage(self._app.db, clock.stamp(after), clock.stamp(until))
 
     def update(self, task_id: int, **fields: Any) -> Task:
         """Change fields of `NewTask`. From a run, only of a task that has not started."""
@@ -59,7 +59,3 @@ class Queue:
 
     def _seen(self, task: Task) -> Task:
         return commands.as_seen(self._app, task)
-
-
-def _stamp(moment: datetime | None) -> str:
-    return clock.stamp(moment.astimezone(UTC) if moment else None)

@@ -56,10 +56,12 @@ def _names(by: str, row: Row) -> list[str]:
 
 
 def _row(name: str, sums: Row) -> dict[str, Any]:
+    return {"name": name, "runs": sums["runs"], **amounts(sums)}
+
+
+def amounts(sums: Row) -> dict[str, Any]:
     known = round(sums["cost_usd"], 6)
     return {
-        "name": name,
-        "runs": sums["runs"],
         "tokens": round(sums["tokens"]),
         "cost_usd": None if sums["unpriced"] else known,
         "known_usd": known,

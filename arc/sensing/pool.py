@@ -23,9 +23,8 @@ from arc.sensing.discovery import Sensor
 from arc.shell import describe_exit
 from arc.store.sensors import SensorRecord
 
-# Two descriptors each must fit in macOS's default limit of 256.
 HOST = "arc.hosting.sensor"
-# Each holds about 4 MB of its own.
+# Each holds about 4 MB of its own, and two descriptors, of which macOS allows 256 by default.
 MAX_AT_ONCE = 50
 MAX_REPORT_BYTES = 32_000_000
 KEPT_LOG_BYTES = 4000

@@ -133,15 +133,15 @@ def _plan(app: App, attempt: Attempt, result: Result) -> dict[str, str | None]:
     if result.result == "disabled":
         return {"schedule": text, "next_due": None, "planned_at": None}
     schedule = Schedule.from_text(text)
+    asked = attempt.report.get("retry_after")
+    wait = min(asked, LONGEST_RETRY_AFTER) if isinstance(asked, int | float) else None
     if result.result == "failed" and _owes_slot(app, attempt, schedule):
-        wait = attempt.report.get("retry_after")
-        wait = min(wait, LONGEST_RETRY_AFTER) if isinstance(wait, int | float) else 0
-        return {"next_due": clock.stamp_in(max(wait, RETRY_SLOT_SECONDS))}
+        return {"next_due": clock.stamp_in(max(wait or 0, RETRY_SLOT_SECONDS))}
     planned = gate.plan(schedule, record, now, app.settings.zone, fired=result.result != "skipped")
     # New settings or credentials change the fingerprint, which opens the gate at once.
     if result.result == gate.NOT_CONFIGURED and schedule.interval:
         planned["next_due"] = max(planned["next_due"] or "", clock.stamp(now + gate.RETRY_UNCONFIGURED))
-    if isinstance(wait := attempt.report.get("retry_after"), int | float):
-        not_before = clock.stamp_in(min(wait, LONGEST_RETRY_AFTER) + gate.SLACK.seconds)
+    if wait is not None:
+        not_before = clock.stamp_in(wait + gate.SLACK.seconds)
         planned["next_due"] = max(planned["next_due"] or "", not_before)
     return planned

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 
 from arc.store import migrations
 from arc.store.database import Database, Row
+from arc.store.tasks import IS_OPEN
 
-_OPEN = "SELECT id FROM tasks WHERE status IN ('pending', 'claimed', 'active', 'review', 'blocked')"
+_OPEN = f"SELECT id FROM tasks WHERE {IS_OPEN}"
 # A follow-up has the source of its family's first task.
 _ORIGIN = "COALESCE(r.source, t.source) AS origin"
 

@@ -8,7 +8,7 @@ from arc.store.database import Database, Row
 
 OPEN = ("active", "claimed", "review", "pending", "blocked")
 
-_IS_OPEN = "status IN ('pending', 'claimed', 'active', 'review', 'blocked')"
+IS_OPEN = "status IN ('pending', 'claimed', 'active', 'review', 'blocked')"
 _FLAGS = ("backing_off", "sandboxed", "review", "untrusted", "notify", "unpriced")
 _INTERNAL = (
     "dedup_key",
@@ -140,7 +140,7 @@ def newest(db: Database, limit: int, status: str | None = None) -> list[Task]:
 
 
 def count_open(db: Database) -> dict[str, int]:
-    rows = db.all(f"SELECT status, COUNT(*) AS n FROM tasks WHERE {_IS_OPEN} GROUP BY status")
+    rows = db.all(f"SELECT status, COUNT(*) AS n FROM tasks WHERE {IS_OPEN} GROUP BY status")
     return dict.fromkeys(OPEN, 0) | {row["status"]: row["n"] for row in rows}
 
 
@@ -188,11 +188,11 @@ def backing_off_since(db: Database, stamp: str) -> list[Task]:
 
 
 def open_with_source(db: Database, source: str) -> Task | None:
-    return _first(db, f"WHERE source = ? AND {_IS_OPEN}", source)
+    return _first(db, f"WHERE source = ? AND {IS_OPEN}", source)
 
 
 def open_with_key(db: Database, dedup_key: str) -> Task | None:
-    return _first(db, f"WHERE dedup_key = ? AND {_IS_OPEN}", dedup_key)
+    return _first(db, f"WHERE dedup_key = ? AND {IS_OPEN}", dedup_key)
 
 
 def any_with_source(db: Database, source: str) -> Task | None:

@@ -43,9 +43,11 @@ def enqueue(app: App, checked: Draft) -> Added:
         if (once or dedup) and (twin := duplicate(app, key, once=once)):
             return Added(twin, created=False)
         if app.caller.task_id is not None:
-            if twin := _from_earlier_run(app, lifecycle.get(app, app.caller.task_id), values):
+            own = lifecycle.get(app, app.caller.task_id)
+            siblings = [child for child in tasks.children(app.db, own.id) if child.root_id]
+            if twin := _from_earlier_run(own, siblings, values):
                 return Added(twin, created=False)
-            values |= _as_follow_up(app, lifecycle.get(app, app.caller.task_id), values)
+            values |= _as_follow_up(app, own, siblings, values)
         if values["parent_id"] and (parent := lifecycle.get(app, values["parent_id"])).untrusted:
             values |= {"untrusted": True, "reply_to": parent.reply_to}
         check_dates(values)
@@ -96,24 +98,23 @@ def check_dates(values: Mapping[str, Any]) -> None:
         )
 
 
-def _from_earlier_run(app: App, parent: Task, values: Draft) -> Task | None:
+def _from_earlier_run(parent: Task, siblings: list[Task], values: Draft) -> Task | None:
     """A run that was cut short is done again, and would add its follow-ups again."""
     wanted = values["subject"], values["description"], values["script"]
-    for child in tasks.children(app.db, parent.id):
-        earlier = child.root_id and child.created_at < (parent.started_at or "")
+    for child in siblings:
+        earlier = child.created_at < (parent.started_at or "")
         if earlier and child.status in OPEN and (child.subject, child.description, child.script) == wanted:
             return child
     return None
 
 
-def _as_follow_up(app: App, parent: Task, values: Draft) -> Draft:
+def _as_follow_up(app: App, parent: Task, siblings: list[Task], values: Draft) -> Draft:
     """Lineage and trust come from the run that asks, whatever it passed."""
     from arc.tasks import skill_terms, staffing
 
     if parent.review_of:
         raise DeniedError("A reviewer adds no tasks; put what is missing in your --reason.")
     limits, root_id = app.settings.limits, parent.root_id or parent.id
-    siblings = [child for child in tasks.children(app.db, parent.id) if child.root_id]
     for used, limit, name in (
         (parent.depth, limits.follow_up_depth, "follow_up_depth"),
         (len(siblings), limits.follow_ups_per_task, "follow_ups_per_task"),

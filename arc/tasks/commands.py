@@ -27,13 +27,19 @@ def listing(app: App, status: str | None = None, limit: int = 20) -> list[Task]:
     return _listing(app, status, limit)
 
 
-def _listing(app: App, status: str | None, limit: int) -> list[Task]:
+def status_named(status: str | None) -> str:
+    """A status, `open` or `all`, however it is written."""
     wanted = (status or "open").strip().lower().replace("in_progress", "active")
     known = [*TASK_STATES.states, "open", "all"]
     if wanted not in known:
         raise UsageError(
             f"{status!r} is not a status; use one of: {', '.join(known)}.{suggestion(wanted, known)}"
         )
+    return wanted
+
+
+def _listing(app: App, status: str | None, limit: int) -> list[Task]:
+    wanted = status_named(status)
     if wanted not in (*OPEN, "open"):
         return tasks.newest(app.db, limit, None if wanted == "all" else wanted)
     found = [

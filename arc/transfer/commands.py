@@ -86,8 +86,7 @@ def _status(written: str) -> str:
 def exported(app: App, status: str) -> Iterator[dict[str, Any]]:
     """By id, a page at a time, so that any history fits in memory."""
     app.caller.require_owner("export tasks")
-    commands.listing(app, status, 1)
-    wanted = status.strip().lower().replace("in_progress", "active")
+    wanted = commands.status_named(status)
     statuses = TASK_STATES.states if wanted == "all" else OPEN if wanted == "open" else [wanted]
     return (
         {**task.to_json(), "after": [each.id for each in tasks.dependencies(app.db, task.id)]}

@@ -7,6 +7,7 @@ from arc.app import App
 from arc.changes import deciding
 from arc.errors import ArcError, UsageError
 from arc.operations import status as at_a_glance
+from arc.operations.costs import amounts
 from arc.operations.why import why as explain
 from arc.store import activity, changesets, cycles, history, tasks
 from arc.store.tasks import Task
@@ -82,9 +83,7 @@ def _days(app: App, days: int) -> list[Json]:
     names = [(today - timedelta(days=back)).isoformat() for back in reversed(range(days))]
     shown = {name: {"name": name, "tokens": 0, "cost_usd": 0, "known_usd": 0} for name in names}
     for row in history.spend_by_day(app.db, names[0]):
-        known = round(row["cost_usd"], 6)
-        spent = {"tokens": row["tokens"], "cost_usd": None if row["unpriced"] else known, "known_usd": known}
-        shown.get(row["day"], {}).update(spent)
+        shown.get(row["day"], {}).update(amounts(row))
     return list(shown.values())
 
 
