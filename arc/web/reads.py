@@ -13,6 +13,7 @@ from arc.store.tasks import Task
 from arc.tasks import commands, last_run, lifecycle, pauses
 from arc.tasks import status as at_a_glance
 from arc.tasks.new import parse_id
+from arc.text import printable
 from arc.web import attention, hooks, marks, steps, threads, versions
 from arc.web.site import Given, Json, number, text
 
@@ -149,7 +150,7 @@ def _relative(task: Task) -> Json:
 
 def diff(app: App, given: Given) -> list[Json]:
     shown = decisions.shown(app, lifecycle.get(app, parse_id(given["id"])))
-    return [{**each, "diff": app.masker.mask(each["diff"])} for each in shown]
+    return [{**each, "diff": printable(app.masker.mask(each["diff"]))} for each in shown]
 
 
 def cycle_list(app: App, given: Given) -> list[Json]:

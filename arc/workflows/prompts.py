@@ -88,7 +88,10 @@ class PromptComponents:
         """The diff of the workflow's branch; nothing if it works in the home."""
         if not project.base:
             return ""
-        diff = self._git("diff", "--no-ext-diff", "--no-textconv", "--stat", "--patch", project.base, "HEAD")
+        try:
+            diff = Repo(self.workspace).diff_since(project.base, 10_000)
+        except GitError as error:
+            raise PromptError(f"git diff failed: {error}") from error
         return f"## Changes on the branch\n{fence(keep_ends(diff, 12_000), 'diff') if diff else 'None.'}"
 
     def optional(self, section: Callable[[], str]) -> str:

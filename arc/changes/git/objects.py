@@ -168,7 +168,9 @@ def patch(git: Git, changes: list[Change], limit: int) -> str:
         old = write_tree(git, None, {change.path: change.before for change in changes})
         new = write_tree(git, None, {change.path: change.after for change in changes})
         written = Path(scratch, "patch")
-        git.output("diff-tree", "-p", "--no-ext-diff", "--no-textconv", f"--output={written}", old, new)
+        # Without --text, one NUL byte or a line in .gitattributes would leave only a file's name.
+        options = ("-p", "--text", "--no-ext-diff", "--no-textconv", f"--output={written}")
+        git.output("diff-tree", *options, old, new)
         return patches.shortened(written, limit)
 
 

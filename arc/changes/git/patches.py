@@ -1,4 +1,4 @@
-"""Shortening a patch so that no file hides another."""
+"""A patch as its reviewer reads it: no file hides another, and none hides its text by looking binary."""
 
 import mmap
 import re
@@ -7,23 +7,53 @@ from pathlib import Path
 
 # No line of a file's content matches, because each begins with a space, a plus or a minus.
 _FILE = re.compile(rb"^diff --git .*\n", re.MULTILINE)
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+# Compressed data has a control character in every ten bytes, and UTF-16 in every two.
+_BYTES_PER_CONTROL = 20
+_WORDS = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f\ufffd]{12,}")
+_BINARY = "[Binary: only the lines of text in it are shown, and longer stretches of text in the others]"
 
 
 def shortened(patch: Path, limit: int) -> str:
     """The patch, with about `limit` bytes shared fairly among its files. Each keeps the line that names it."""
-    if patch.stat().st_size <= limit:
-        return patch.read_bytes().decode(errors="replace")
+    if not patch.stat().st_size:
+        return ""
     with patch.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
-        spans = list(pairwise([*(found.start() for found in _FILE.finditer(whole)), len(whole)]))
-        share = _share([end - start for start, end in spans], limit)
-        parts = []
-        for start, end in spans:
-            cut = min(end, max(start + share, whole.find(b"\n", start) + 1))
-            text = whole[start:cut].decode(errors="replace")
-            if cut < end:
-                text = text.removesuffix("\n") + f"\n[{end - cut:,} bytes left out]\n"
-            parts.append(text)
+        spans = pairwise([*(found.start() for found in _FILE.finditer(whole)), len(whole)])
+        legible = (_legible(whole[start:end]) for start, end in spans)
+        files = [(_start(part, limit), len(part)) for part in legible]
+    share = _share([size for _, size in files], limit)
+    parts = []
+    for part, size in files:
+        kept = _start(part, share)
+        text = kept.decode(errors="replace")
+        if len(kept) < size:
+            text = text.removesuffix("\n") + f"\n[{size - len(kept):,} bytes left out]\n"
+        parts.append(text)
     return "".join(parts)
+
+
+def _start(part: bytes, size: int) -> bytes:
+    return part[: max(size, part.find(b"\n") + 1)]
+
+
+def _legible(part: bytes) -> bytes:
+    """One file's patch without NUL bytes. A shell runs the lines of text in a file, whatever else it holds."""
+    if b"\0" not in part:
+        return part
+    controls = len(part) - len(part.translate(None, _CONTROLS))
+    if controls * _BYTES_PER_CONTROL < len(part):
+        return re.sub(b"[%s]" % _CONTROLS, lambda found: b"\\x%02x" % found[0][0], part)
+    heading, _, hunks = part.replace(b"\0", b"").decode(errors="replace").partition("\n@@")
+    lines = map(_text_in, f"@@{hunks}".replace("\r\n", "\n").split("\n"))
+    return "\n".join([heading, _BINARY, *filter(None, lines), ""]).encode()
+
+
+def _text_in(line: str) -> str:
+    if "\ufffd" not in line and line.expandtabs().isprintable():
+        return line
+    words = [each for each in _WORDS.findall(line, 1) if each.expandtabs().isprintable()]
+    return line[0] + " … ".join(words) if words else ""
 
 
 def _share(sizes: list[int], limit: int) -> int:

@@ -195,6 +195,11 @@ class Repo:
         with file_errors():
             return objects.patch(self._git, side_branch.added_by(self._git, tip), limit)
 
+    def diff_since(self, base: str, limit: int) -> str:
+        """The patch from the commit `base` to HEAD."""
+        with file_errors():
+            return objects.patch(self._git, objects.between(self._git, self._commit(base), "HEAD"), limit)
+
     def has_commit(self, sha: str | None) -> bool:
         return bool(sha and self._git.resolve(sha))
 
