@@ -122,14 +122,23 @@ def bring(
     conflicts = landing.left.keys() | (stuck & landing.tree.keys())
     if parallel:
         conflicts = stuck | {path for path, why in landing.left.items() if why != ENTANGLED}
+    if conflicts and all(path not in stuck and landing.left[path] == ENTANGLED for path in conflicts):
+        raise ConflictError(
+            f"This change builds on what you have not committed in {one_line(', '.join(sorted(conflicts)), 400)}, "
+            "so nothing was changed. Commit that, with `git add` and `git commit`, and try again."
+        )
     if conflicts:
-        raise conflict(conflicts)
+        raise conflict(conflicts, landing.left)
     return Committed(landing.apply(current, plan, message, key), landing.left)
 
 
-def conflict(paths: set[str]) -> ConflictError:
+def conflict(paths: set[str], reasons: dict[str, str] | None = None) -> ConflictError:
+    named = {path: path for path in sorted(paths)}
+    for path, why in (reasons or {}).items():
+        if path in named and why != ENTANGLED:
+            named[path] = f"{path} ({why})"
     return ConflictError(
-        f"Other edits overlap this change in {one_line(', '.join(sorted(paths)), 400)}, so nothing was changed. "
+        f"Other edits overlap this change in {one_line(', '.join(named.values()), 400)}, so nothing was changed. "
         "Commit or undo those edits and try again, make the change by hand, or have the task done again."
     )
 

@@ -67,7 +67,7 @@ def land(
         result = landing.Landing(git, head, changes, indexed=checkout is not None)
         plan, stuck = landing.plan_files(git, changes) if checkout else (Plan(), set[str]())
         if conflicts := result.left.keys() | (stuck & result.tree.keys()):
-            raise landing.conflict(conflicts)
+            raise landing.conflict(conflicts, result.left)
         joined = merged if merged and objects.is_ancestor(git, since, head) else None
         if joined and head == since:
             new = joined

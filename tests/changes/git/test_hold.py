@@ -70,7 +70,7 @@ def test_work_on_the_owners_draft_is_held_and_merges_once_the_draft_is_committed
     home.hold(home.run({"draft": "owner\nrun\n"}), "held", "Task")
     assert (home.read("draft"), home.git("show", "held:draft")) == ("owner\n", "owner\nrun\n")
     assert home.repo.diff("held").endswith(" owner\n+run\n")
-    with pytest.raises(ConflictError, match="Commit or undo"):
+    with pytest.raises(ConflictError, match=r"builds on .* not committed in draft.*`git add`"):
         home.repo.merge("held", "Approve")
     home.save()
     home.repo.merge("held", "Approve")
@@ -136,3 +136,12 @@ def test_proposals(home):
     assert home.status() == []
     with pytest.raises(GitError, match="no branch"):
         repo.merge("three", "Approve")
+
+
+def test_a_refusal_gives_each_files_own_reason(home):
+    home.repo.hold_files({"new": b"run\n", "SOUL.md": b"run\n"}, "held", "Task")
+    home.write("new/inner", "owner\n")
+    home.save()
+    home.write("SOUL.md", "owner\n")
+    with pytest.raises(ConflictError, match=r"overlap this change in SOUL.md, new \(a file or folder"):
+        home.repo.merge("held", "Approve")
