@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -50,15 +50,18 @@ def every(app: App) -> list[Channel]:
     return found
 
 
-def send_pieces(channel: Channel, notice: Notice, start: int) -> Iterator[int]:
-    """Send the text from `start` on, and after each piece yield how much of it has gone."""
+def send_pieces(channel: Channel, notice: Notice, start: int, keep: Callable[[int, int], None]) -> None:
+    """Send the text from `start` on. `keep` is told how much of it has gone, and how much is under way."""
     room = channel.room()
     while start < len(notice.text):
         piece, began = first_piece(notice.text[start:], room), time.monotonic()
+        # A chat stores the piece under a key, which a second try finds.
+        keep(start, 0 if channel.is_chat else len(piece))
         try:
             if piece.strip():
                 channel.send(notice, piece)
-        except ArcError:
+        except (ArcError, OSError):
+            keep(start, 0)
             # A chat does its own splitting.
             smaller = [size for size in SMALLER_PIECES if size < _units(piece) and not channel.is_chat]
             if not smaller or time.monotonic() - began > SLOW_SECONDS:
@@ -66,7 +69,7 @@ def send_pieces(channel: Channel, notice: Notice, start: int) -> Iterator[int]:
             room = smaller[0]
         else:
             start += len(piece)
-            yield start
+            keep(start, 0)
 
 
 def first_piece(text: str, room: int) -> str:

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from arc import clock, wake
 from arc.app import App
@@ -12,6 +13,7 @@ from arc.messages import channels, notify
 from arc.store import notices
 from arc.store.database import StoreError
 from arc.store.notices import Notice
+from arc.text import one_line
 
 FIRST_WAIT_SECONDS = 50
 LONGEST_WAIT_SECONDS = 3600
@@ -22,7 +24,9 @@ FAILING_SECONDS = 20
 RETRIES_AT_ONCE = 3
 # A message that fails this often, while later ones arrive, is given up.
 MOST_TRIES = 8
-_GIVEN_UP = "Your channels kept refusing a message, so it was not sent"
+# A notice's progress has, by each channel's name, the characters that it took; with this after the name, those
+# of the piece that it is being handed.
+_UNDER_WAY = " under way"
 
 
 @dataclass
@@ -101,9 +105,11 @@ def _try(app: App, notice: Notice) -> Notice | None:
         notices.update(app.db, notice, tries=notice.tries + 1, next_try=clock.stamp_in(wait), sender=me)
     notice = notice._replace(tries=notice.tries + 1)
     progress: dict[str, int] = json.loads(notice.progress or "{}")
+    if any(progress.get(name + _UNDER_WAY) for name in progress):
+        app.record("alert", notice.open_cause or "", "doubt", notice.text)
 
-    def keep(channel: str, sent: int) -> None:
-        progress[channel] = sent
+    def keep(channel: str, sent: int, under_way: int) -> None:
+        progress.update({channel: sent, channel + _UNDER_WAY: under_way})
         notices.update(app.db, notice, progress=json.dumps(progress))
 
     try:
@@ -122,28 +128,45 @@ def _give_up(app: App, refused: list[Notice]) -> None:
         with app.db.transaction():
             if notices.update(app.db, notice, next_try=None):
                 app.record("alert", notice.open_cause or "", "give_up", notice.text)
-                if not notice.text.startswith(_GIVEN_UP):
-                    where = f"`arc why {notice.task_id}`" if notice.task_id else "`arc log`"
-                    notify.tell(app, f"{_GIVEN_UP}; {where} has its text.", task_id=notice.task_id)
+                if notice.kind != "doubt":
+                    text = f"Your channels kept refusing a message, so it was not sent; {_where(notice)}."
+                    notify.tell(app, text, kind="doubt", task_id=notice.task_id)
+
+
+def _where(notice: Notice) -> str:
+    command = f"why {notice.task_id}" if notice.task_id else "log --json"
+    return f"`arc {command}` has its text"
 
 
 def send(app: App, text: str) -> dict[str, str]:
     """Send to every channel now, without the store, and return why each one that failed did."""
-    return _send(app, Notice(0, None, text, clock.stamp(), None, 0, None), lambda channel, sent: None)
+    return _send(app, Notice(0, None, text, clock.stamp(), None, 0, None), lambda *progress: None)
 
 
-def _send(app: App, notice: Notice, keep: Callable[[str, int], None]) -> dict[str, str]:
-    """Each channel goes on from the last piece that it took."""
+def _send(app: App, notice: Notice, keep: Callable[[str, int, int], None]) -> dict[str, str]:
+    """Each channel goes on from the last piece that it took. One that a crash left in doubt is only named."""
     progress, failures = json.loads(notice.progress or "{}"), {}
     for channel in channels.every(app):
+        sent, doubtful = progress.get(channel.name, 0), progress.get(channel.name + _UNDER_WAY, 0)
         try:
-            for sent in channels.send_pieces(channel, notice, progress.get(channel.name, 0)):
-                keep(channel.name, sent)
+            if doubtful:
+                # Better that the owner hears of a doubt twice than not at all.
+                remark = notice._replace(text=_doubt(notice, notice.text[sent : sent + doubtful]))
+                channels.send_pieces(channel, remark, 0, lambda *progress: None)
+                keep(channel.name, sent + doubtful, 0)
+            channels.send_pieces(channel, notice, sent + doubtful, partial(keep, channel.name))
         except StoreError:
             raise
         except (ArcError, OSError) as error:
             failures[channel.name] = f"{'' if channel.is_chat else 'notify.'}{channel.name}: {error}"
     return failures
+
+
+def _doubt(notice: Notice, piece: str) -> str:
+    return (
+        f"Arc was stopped while sending a message, and can't tell whether it reached you; {_where(notice)}. "
+        f"It began: {one_line(piece)}"
+    )
 
 
 def ping(app: App) -> str | None:

@@ -6,7 +6,8 @@ from arc import clock
 from arc.store.database import Database
 
 # A question is a blocked task's, a result is sent for `--notify`, and a change waits for approval.
-Kind = Literal["alert", "question", "tell", "reminder", "result", "change", "publication"]
+# A doubt is Arc's remark on another message that may not have arrived.
+Kind = Literal["alert", "question", "tell", "reminder", "result", "change", "publication", "doubt"]
 
 
 class Notice(NamedTuple):

@@ -115,6 +115,16 @@ def test_a_refused_message_holds_up_no_other_and_is_given_up(home):
     assert home.sql("SELECT next_try FROM notices WHERE id = 1") == [(None,)]
 
 
+def test_no_remark_follows_a_refused_remark_but_one_follows_words_like_it(home):
+    home.configure(notify={"command": "grep -v refusing"})
+    home.arc("tell", "Your channels kept refusing a message, so it was not sent", code=1)
+    for _ in range(2):
+        home.sql("UPDATE notices SET tries = 20")
+        home.arc("tell", "Good")
+    refused = home.sql("SELECT kind, next_try FROM notices WHERE sent_at IS NULL ORDER BY id")
+    assert refused == [("tell", None), ("doubt", None)]
+
+
 def test_refused_messages_do_not_starve_one_that_failed_in_an_outage(home):
     file, home.now = home.outside / "sent", AT.format("07:00")
     home.configure(notify={"command": "false"})
@@ -132,3 +142,19 @@ def test_a_restored_home_keeps_its_reminders(home):
     with home.app() as app:
         backup.drop_unsent_notices(app.db)
     assert len(home.json("remind")) == 1
+
+
+@pytest.mark.parametrize("kills", [1, 2])
+def test_a_message_that_a_kill_left_in_doubt_is_named_and_not_sent_again(home, kills):
+    text, first, last = "Call Sam. " * 30, home.outside / "first", home.outside / "last"
+    home.configure(notify={"command": f"cat >> {first}; kill -9 $PPID"})
+    home.arc("tell", text, code=None, now=AT.format("07:00"))
+    for _ in range(kills - 1):
+        home.arc("tick", code=None, now=AT.format("08:00"))
+    home.configure(notify={"command": f"cat >> {last}"})
+    for time in ("09:00", "10:00"):
+        home.arc("tick", now=AT.format(time))
+    assert first.read_text().count(text.strip()) == 1
+    assert last.read_text().count("can't tell whether") == 1
+    assert "Call Sam." in last.read_text() and text.strip() not in last.read_text()
+    assert text.strip() in str(home.json("log"))
