@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from arc import backends
 from arc.access import sandbox
 from arc.settings import Settings
 from arc.settings.schema import Model
@@ -28,7 +29,7 @@ def statements(settings: Settings) -> Iterator[tuple[str, str | None]]:
     yield from _with_sandbox(settings) if sandbox.available() else _without_sandbox(settings)
     yield from _outside_text(settings)
     for role, table in settings.model_tables.items():
-        if table.backend == "acp" and table.command:
+        if table.command and backends.is_agent(table.backend):
             yield _agent(role, table)
     yield NEVER, None
 

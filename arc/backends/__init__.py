@@ -21,11 +21,20 @@ def is_free(name: str) -> bool:
     return name in BACKENDS and load(name).free
 
 
+def is_agent(name: str) -> bool:
+    """Whether a table's `backend` names another agent. `auto` never takes one."""
+    return name in BACKENDS and load(name).is_agent
+
+
+def candidates(model: Model) -> tuple[str, ...]:
+    """The back ends that `model` may mean, in the order in which they are tried."""
+    return AUTOMATIC if model.backend == "auto" else (model.backend,)
+
+
 def resolve(model: Model, environment: Mapping[str, str]) -> str:
     """The name of the back end that `model` asks for; for auto, the first that is set up."""
     lacks = {}
-    names = AUTOMATIC if model.backend == "auto" else [model.backend]
-    for name in names:
+    for name in candidates(model):
         lacks[name] = load(name).missing(model, environment)
         if lacks[name] is None:
             return name

@@ -13,7 +13,7 @@ from arc.backends.bill import Bill
 from arc.backends.conversation import Conversation, Turn
 from arc.backends.events import End, Event, Pulse, ToolResult, Usage
 from arc.backends.loop import RawCall, Reason, Reply
-from arc.backends.request import Backend, Endpoint, Request, Tools
+from arc.backends.request import ANTHROPIC_VARIABLES, Backend, Endpoint, Offer, Request, Tools
 from arc.store.outcomes import Outcome
 from arc.text import estimate_tokens, storable
 
@@ -22,8 +22,7 @@ DEFAULT_MODEL = "claude-sonnet-5-6"
 CONTEXT_TOKENS = 200_000
 
 _REPLY_TOKENS = 32_000
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
+_KEYS = ANTHROPIC_VARIABLES.keys
 _MARKER = {"cache_control": {"type": "ephemeral"}}
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _REASONS: dict[str, Reason] = {
@@ -45,7 +44,7 @@ def _endpoint(base_url: str, environment: Mapping[str, str]) -> Endpoint:
     parts = urlsplit(url)
     root = parts.path.rstrip("/").removesuffix("/v1/messages").removesuffix("/v1")
     headers = {"anthropic-version": environment.get("ANTHROPIC_API_VERSION") or "2023-06-01"}
-    for line in environment.get(_HEADERS, "").splitlines():
+    for line in environment.get(ANTHROPIC_VARIABLES.headers, "").splitlines():
         name, colon, value = line.partition(":")
         if colon:
             headers[name.strip().lower()] = value.strip()
@@ -53,7 +52,7 @@ def _endpoint(base_url: str, environment: Mapping[str, str]) -> Endpoint:
 
 
 def _address(base_url: str) -> str:
-    return (base_url or os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com").strip()
+    return (base_url or os.environ.get(ANTHROPIC_VARIABLES.address) or "https://api.anthropic.com").strip()
 
 
 def _missing(environment: Mapping[str, str]) -> str | None:
@@ -243,6 +242,8 @@ BACKEND = Backend(
     missing=lambda model, environment: _missing(environment),
     environment=("ANTHROPIC_*", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     context_tokens=CONTEXT_TOKENS,
+    offer=Offer("the Anthropic API, with a key"),
     default_model=DEFAULT_MODEL,
     endpoint=_endpoint,
+    variables=ANTHROPIC_VARIABLES,
 )

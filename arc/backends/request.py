@@ -127,6 +127,31 @@ class Endpoint(NamedTuple):
         return {**signing, **self.headers}
 
 
+class Variables(NamedTuple):
+    """The variables in which a provider's key and address are usually found."""
+
+    keys: tuple[str, ...]
+    address: str
+    # Headers for that address, where a gateway's own key goes.
+    headers: str = ""
+
+
+ANTHROPIC_VARIABLES = Variables(
+    ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"
+)
+
+
+class Offer(NamedTuple):
+    """How `arc init --guided` offers a back end."""
+
+    summary: str
+    # The questions for these two settings. Empty: it is not asked.
+    base_url: str = ""
+    command: str = ""
+    # Its first run starts a large download, so it is listed last and never taken by a bare Enter.
+    downloads: bool = False
+
+
 class Backend(NamedTuple):
     """What a back end's module offers as `BACKEND`. Importing the module is cheap: SDKs wait for `run`."""
 
@@ -137,6 +162,7 @@ class Backend(NamedTuple):
     # Variables of the owner's environment that it needs; a trailing * matches any ending.
     environment: tuple[str, ...]
     context_tokens: int
+    offer: Offer = Offer("a small embedded model; a download of several GB", downloads=True)
     # Empty: the program or the server chooses.
     default_model: str = ""
     # Its model is small: it gets the short prompt, and calls no tools by name.
@@ -147,3 +173,16 @@ class Backend(NamedTuple):
     unseen: str = "whether it works"
     # Another agent, whose own tools only a sandbox around its whole process can hold.
     is_agent: bool = False
+    # Where it looks for its key. A table's `key_env` is copied there.
+    variables: Variables | None = None
+    # For one that can do without that key: whether it is logged in, given its environment.
+    has_login: Callable[[Mapping[str, str]], bool] | None = None
+    # For one whose list prices depend on the provider: the address that it uses where none is set.
+    priced_at: str = ""
+    # Modules that `run` imports, and that a process which `arc serve` starts ahead should have ready.
+    preload: tuple[str, ...] = ()
+
+    @property
+    def key_variable(self) -> str:
+        """The usual variable for the key that it needs. Empty if it can do without one."""
+        return self.variables.keys[0] if self.variables and not self.has_login else ""

@@ -10,16 +10,15 @@ import sys
 import time
 from importlib import import_module
 
-from arc import clock
+from arc import backends, clock
 from arc.backends import runner, tools
-
-# Not `wire`: TLS would hold 6 MB all day, to save a run 40 ms.
-_PARTS = ("anthropic", "openai.chat", "openai.responses")
+from arc.settings.schema import BACKENDS
 
 
 def main() -> None:
-    for name in _PARTS:
-        import_module(f"arc.backends.{name}")
+    for name in BACKENDS:
+        for module in backends.load(name).preload:
+            import_module(module)
     for name in tools.NAMES:
         tools.load(name)
     "".encode("idna")

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from arc import backends
 from arc.admin import services, trials
 from arc.app import App
 from arc.chat import pairing, ticks
@@ -22,20 +23,13 @@ from arc.messages.chats import table
 from arc.run import keys
 from arc.settings.chat import SERVICES
 from arc.settings.files import read_environment
+from arc.settings.schema import BACKENDS
 from arc.store import tasks
 from arc.tasks import queue
 from arc.tasks.new import NewTask
 
 FIRST_TASK = "Read SOUL.md, and say in two sentences who you are"
 _SKIP = "skip"
-_BACKENDS = {
-    "claude": "the claude command, with its login",
-    "anthropic": "the Anthropic API, with a key",
-    "openai": "OpenAI, or a server like Ollama, llama.cpp or OpenRouter",
-    "acp": "another agent, like Codex or Gemini CLI, with its login",
-    "local": "a small embedded model; a download of several GB",
-}
-_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 
 
 def guide(app: App) -> int:
@@ -97,30 +91,34 @@ def _worked(text: str) -> bool:
 
 
 def _backend_in_use(app: App) -> str | None:
-    """The embedded model counts only once it is chosen, so that a bare Enter starts no large download."""
+    """One that must be downloaded counts only once it is chosen, so that a bare Enter starts no download."""
     with suppress(NotConfigured):
         found = keys.resolve(app.settings, "model", os.environ)
-        if found != "local" or app.settings.model.backend == "local":
+        if found == app.settings.model.backend or not backends.load(found).offer.downloads:
             return found
     return None
 
 
 def _model(app: App) -> bool:
     in_use = _backend_in_use(app)
-    choice = _choose({**({"keep": f"try {in_use}, which is set up"} if in_use else {}), **_BACKENDS})
+    options = {"keep": f"try {in_use}, which is set up"} if in_use else {}
+    for name in sorted(BACKENDS, key=lambda name: backends.load(name).offer.downloads):
+        options[name] = backends.load(name).offer.summary
+    choice = _choose(options)
     if choice == _SKIP:
         return False
     values: dict[str, Any] = {}
     secrets: dict[str, str] = {}
-    if choice == "keep":
-        variable = app.settings.model.key_env or _KEYS.get(in_use or "", "")
+    if in_use and choice == "keep":
+        variable = app.settings.model.key_env or backends.load(in_use).key_variable
         if os.environ.get(variable) and variable not in read_environment(app.home.env_file):
             say(f"A timer doesn't see your shell's {variable}.")
             if click.confirm("Copy it to .env?", default=True):
                 secrets = {variable: os.environ[variable].strip()}
     else:
         values = _model_table(choice)
-        secrets = _secret(_KEYS[choice]) if choice in _KEYS else {}
+        if variable := backends.load(choice).key_variable:
+            secrets = _secret(variable)
     if overrides := [name for name in app.settings.overrides if name.startswith("ARC_MODEL_")]:
         say(f"These variables override arc.toml: {', '.join(overrides)}.", colour="yellow")
     say("Trying it...", colour="dim")
@@ -129,11 +127,12 @@ def _model(app: App) -> bool:
 
 def _model_table(backend: str) -> dict[str, Any]:
     values: dict[str, Any] = {"backend": backend, "base_url": None, "key_env": None}
-    if backend == "openai":
-        values["base_url"] = _ask("Its address, like http://localhost:11434/v1 (Enter for OpenAI)") or None
-    if backend == "acp":
+    offer = backends.load(backend).offer
+    if offer.base_url:
+        values["base_url"] = _ask(offer.base_url) or None
+    if offer.command:
         try:
-            values["command"] = shlex.split(_ask("The command that starts it, like gemini --acp"))
+            values["command"] = shlex.split(_ask(offer.command))
         except ValueError:
             raise ArcError("A quote in that command is not closed.") from None
     values["name"] = _ask("The model's name (Enter for the default)") or None

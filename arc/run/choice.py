@@ -61,7 +61,7 @@ def choose(app: App, task: Task | None = None) -> Choice:
 def choose_or_alert(app: App, task: Task) -> Choice:
     first = routes.of(app, task)[0]
     cause = "setup" if first.role == "model" else f"setup:{first.role}"
-    if task.untrusted and first.settings.backend == "acp":
+    if task.untrusted and backends.is_agent(first.settings.backend):
         # That a trusted task runs is no sign that this one can.
         cause += ":untrusted"
     try:
@@ -79,4 +79,4 @@ def likely(app: App, task: Task | None = None) -> Choice:
         return choose(app, task)
     except NotConfigured:
         route = routes.of(app, task)[0]
-        return Choice(route, route.settings.backend.replace("auto", "claude"))
+        return Choice(route, backends.candidates(route.settings)[0])

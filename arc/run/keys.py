@@ -2,33 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from arc import backends
 from arc.access import confinement
+from arc.backends.request import Backend, Variables
 from arc.errors import NotConfigured
 from arc.settings import Settings
 from arc.settings.schema import Model
-
-
-class _Usual(NamedTuple):
-    """The variables in which a provider's key and address are usually found."""
-
-    keys: tuple[str, ...]
-    address: str
-    # Headers for that address, where a gateway's own key goes.
-    headers: str = ""
-
-
-_ANTHROPIC = _Usual(
-    ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"
-)
-_USUAL = {
-    "claude": _ANTHROPIC,
-    "anthropic": _ANTHROPIC,
-    "openai": _Usual(("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
-}
 
 
 def resolve(settings: Settings, role: str, environment: Mapping[str, str]) -> str:
@@ -37,8 +18,8 @@ def resolve(settings: Settings, role: str, environment: Mapping[str, str]) -> st
     if table.key_env and not environment.get(table.key_env, "").strip():
         raise NotConfigured(f"[{role}] has no key. Put the variable that its key_env names in .env.")
     view = dict(environment)
-    for backend in _USUAL:
-        view = _with_own_key(settings, role, backend, view)
+    for name in backends.candidates(table):
+        view = _with_own_key(settings, role, backends.load(name).variables, view)
     try:
         found = backends.resolve(table, view)
     except NotConfigured as error:
@@ -56,16 +37,17 @@ def for_backend(
     settings: Settings, role: str, backend: str, environment: Mapping[str, str], base: Mapping[str, str]
 ) -> dict[str, str]:
     """The environment of a back end's process. `base` is what Arc's tools get too."""
-    table = settings.model_tables[role]
-    wanted = [*backends.load(backend).environment, *table.pass_env]
+    table, traits = settings.model_tables[role], backends.load(backend)
+    usual_keys = traits.variables.keys if traits.variables else ()
+    wanted = [*traits.environment, *table.pass_env]
     if table.key_env:
         wanted.append(table.key_env)
     given = {**confinement.select(environment, wanted), **base}
     for other in _others(settings, role):
-        if other.key_env not in _USUAL.get(backend, _Usual((), "")).keys and not _names(table, other.key_env):
+        if other.key_env not in usual_keys and not _names(table, other.key_env):
             given.pop(other.key_env, None)
-    given = _with_own_key(settings, role, backend, given, environment)
-    return _sparing_the_login(settings, role, given, environment) if backend == "claude" else given
+    given = _with_own_key(settings, role, traits.variables, given, environment)
+    return _sparing_the_login(settings, role, traits, given, environment)
 
 
 def _others(settings: Settings, role: str) -> list[Model]:
@@ -80,12 +62,12 @@ def _names(table: Model, variable: str) -> bool:
 def _with_own_key(
     settings: Settings,
     role: str,
-    backend: str,
+    usual: Variables | None,
     given: Mapping[str, str],
     environment: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """`given`, with the table's own key in the usual place, or without a key that belongs to another address."""
-    table, usual, kept = settings.model_tables[role], _USUAL.get(backend), dict(given)
+    table, kept = settings.model_tables[role], dict(given)
     if usual is None:
         return kept
     if table.key_env:
@@ -100,7 +82,7 @@ def _with_own_key(
 
 
 def _is_anothers(
-    settings: Settings, role: str, variable: str, usual: _Usual, environment: Mapping[str, str]
+    settings: Settings, role: str, variable: str, usual: Variables, environment: Mapping[str, str]
 ) -> bool:
     """Whether a table at another server names that variable, or has the first claim to it."""
     server, is_named = _server(settings.model_tables[role].base_url), role.startswith("models.")
@@ -114,7 +96,7 @@ def _is_anothers(
         comes_first = is_named and not (other_role.startswith("models.") and other.base_url)
         # A server without TLS is one's own, and seldom wants a key.
         uses_it = not address.lower().startswith("http:") and not (other.key_env and variable in usual.keys)
-        if comes_first and uses_it and _USUAL.get(_backend_of(other, environment)) == usual:
+        if comes_first and uses_it and _backend_using(usual, other, environment):
             return True
     return False
 
@@ -125,30 +107,36 @@ def _server(address: str) -> str:
     return address
 
 
-def _backend_of(table: Model, environment: Mapping[str, str]) -> str:
-    if table.backend == "auto":
-        with suppress(NotConfigured):
-            return backends.resolve(table, environment)
-    return table.backend
+def _backend_using(usual: Variables, table: Model, environment: Mapping[str, str]) -> Backend | None:
+    """The table's back end, if it is one that looks for its key in those variables."""
+    try:
+        name = backends.resolve(table, environment) if table.backend == "auto" else table.backend
+    except NotConfigured:
+        return None
+    backend = backends.load(name)
+    return backend if backend.variables == usual else None
 
 
 def _sparing_the_login(
-    settings: Settings, role: str, given: dict[str, str], environment: Mapping[str, str]
+    settings: Settings, role: str, backend: Backend, given: dict[str, str], environment: Mapping[str, str]
 ) -> dict[str, str]:
-    """`claude` prefers any key to its login, and would move a subscription's runs to paid billing."""
-    table, others = settings.model_tables[role], _others(settings, role)
-    present = [key for key in _ANTHROPIC.keys if given.get(key)]
+    """`given`, without other tables' keys if there is a login: a key would move a subscription to paid billing."""
+    if backend.has_login is None or backend.variables is None:
+        return given
+    table, others, usual = settings.model_tables[role], _others(settings, role), backend.variables
+    present = [key for key in usual.keys if given.get(key)]
     if table.key_env or any(_names(table, key) for key in present):
         return given
-    users = [each for each in others if _backend_of(each, environment) == "anthropic" and not each.key_env]
+    users = []
+    for other in others:
+        found = _backend_using(usual, other, environment)
+        if found and found.key_variable and not other.key_env:
+            users.append(other)
     theirs = {key for key in present if users or any(_names(each, key) for each in others)}
     if not theirs:
         return given
     if any(not each.base_url for each in users):
         # The login must not go to their gateway either.
-        theirs |= {_ANTHROPIC.address, _ANTHROPIC.headers}
+        theirs |= {usual.address, usual.headers}
     spared = {name: value for name, value in given.items() if name not in theirs or _names(table, name)}
-
-    from arc.backends.claude import login
-
-    return spared if login.exists(spared) else given
+    return spared if backend.has_login(spared) else given

@@ -62,10 +62,11 @@ def _confined(run: Run, choice: Choice, environment: dict[str, str]) -> Abstract
 
 
 def _address(choice: Choice, environment: dict[str, str]) -> str:
-    """Where an `openai` back end's requests go, which decides whose list prices apply."""
-    if choice.backend != "openai":
+    """Where the requests go, for a back end whose list prices depend on that."""
+    traits = choice.traits
+    if not (traits.priced_at and traits.variables):
         return ""
-    return choice.settings.base_url or environment.get("OPENAI_BASE_URL") or "https://api.openai.com"
+    return choice.settings.base_url or environment.get(traits.variables.address) or traits.priced_at
 
 
 @dataclass

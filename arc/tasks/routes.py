@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from arc import backends
 from arc.app import App
 from arc.settings.keys import key_name
 from arc.settings.schema import Model
@@ -48,7 +49,7 @@ def _wanted(app: App, task: Task) -> str:
 
 def refusal(route: Route, task: Task | None) -> str | None:
     """Why the route can't take this task, though it takes others."""
-    if route.settings.backend != "acp" or task is None or not task.untrusted:
+    if task is None or not task.untrusted or not backends.is_agent(route.settings.backend):
         return None
     from arc.access import sandbox
 

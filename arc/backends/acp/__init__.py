@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arc.backends.events import Event
-from arc.backends.request import Backend, Request, Tools
+from arc.backends.request import Backend, Offer, Request, Tools
 
 if TYPE_CHECKING:
     from arc.settings.schema import Model
@@ -44,4 +44,15 @@ def run(request: Request, tools: Tools) -> Iterator[Event]:
     return session.events(request, tools)
 
 
-BACKEND = Backend(run, missing, _ENVIRONMENT, context_tokens=128_000, unseen="its login", is_agent=True)
+BACKEND = Backend(
+    run,
+    missing,
+    _ENVIRONMENT,
+    context_tokens=128_000,
+    offer=Offer(
+        "another agent, like Codex or Gemini CLI, with its login",
+        command="The command that starts it, like gemini --acp",
+    ),
+    unseen="its login",
+    is_agent=True,
+)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from arc.backends.events import Event
-from arc.backends.request import Backend, Request, Tools
+from arc.backends.request import ANTHROPIC_VARIABLES, Backend, Offer, Request, Tools
 
 if TYPE_CHECKING:
     from arc.settings.schema import Model
@@ -34,6 +34,12 @@ def missing(model: "Model", environment: Mapping[str, str]) -> str | None:
     return None if shutil.which("claude", path=environment.get("PATH")) else NOT_INSTALLED
 
 
+def _has_login(environment: Mapping[str, str]) -> bool:
+    from arc.backends.claude import login
+
+    return login.exists(environment)
+
+
 def run(request: Request, tools: Tools) -> Iterator[Event]:
     from arc.backends.claude import invocation, session
 
@@ -46,4 +52,13 @@ def run(request: Request, tools: Tools) -> Iterator[Event]:
     return session.events(request)
 
 
-BACKEND = Backend(run, missing, _ENVIRONMENT, context_tokens=200_000, unseen="its login")
+BACKEND = Backend(
+    run,
+    missing,
+    _ENVIRONMENT,
+    context_tokens=200_000,
+    offer=Offer("the claude command, with its login"),
+    unseen="its login",
+    variables=ANTHROPIC_VARIABLES,
+    has_login=_has_login,
+)

@@ -7,13 +7,15 @@ from urllib.parse import urlsplit
 
 from arc.backends import outages
 from arc.backends.events import End, Event
-from arc.backends.request import Backend, Endpoint, Request, Tools
+from arc.backends.request import Backend, Endpoint, Offer, Request, Tools, Variables
 from arc.store.outcomes import Outcome
 
 CONTEXT_TOKENS = 32_768
 
 _REPLY_TOKENS = 16_384
 _KEY = "OPENAI_API_KEY"
+_ADDRESS = "OPENAI_BASE_URL"
+_OPENAI = "https://api.openai.com"
 
 
 def _endpoint(base_url: str, environment: Mapping[str, str]) -> Endpoint:
@@ -30,11 +32,11 @@ def _endpoint(base_url: str, environment: Mapping[str, str]) -> Endpoint:
 
 
 def _address(base_url: str) -> str:
-    return (base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com").strip()
+    return (base_url or os.environ.get(_ADDRESS) or _OPENAI).strip()
 
 
 def _missing(base_url: str, name: str, environment: Mapping[str, str]) -> str | None:
-    if base_url or environment.get("OPENAI_BASE_URL"):
+    if base_url or environment.get(_ADDRESS):
         return None
     if not environment.get(_KEY):
         return f"Set base_url in arc.toml (for Ollama, http://localhost:11434/v1), or {_KEY}."
@@ -64,5 +66,13 @@ BACKEND = Backend(
     missing=lambda model, environment: _missing(model.base_url, model.name, environment),
     environment=("OPENAI_*", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     context_tokens=CONTEXT_TOKENS,
+    offer=Offer(
+        "OpenAI, or a server like Ollama, llama.cpp or OpenRouter",
+        base_url="Its address, like http://localhost:11434/v1 (Enter for OpenAI)",
+    ),
     endpoint=_endpoint,
+    variables=Variables((_KEY,), _ADDRESS),
+    priced_at=_OPENAI,
+    # Not the client: its TLS would hold 6 MB all day, to save a run 40 ms.
+    preload=("arc.backends.openai.chat", "arc.backends.openai.responses"),
 )
