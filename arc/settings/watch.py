@@ -14,5 +14,5 @@ class Watch(Table):
     no_progress = integer(10, "Halt when four in five of this many actions on one target fail.", 5)
     repeats = integer(15, "Halt when at most one of this many actions brought anything new.", 5)
     same_message = integer(3, "Halt when the model says the same this many times without acting.", 2)
-    max_wait = duration("1d", "The longest wait that a run can declare at once.")
+    max_wait = duration("1d", "A longer wait is cut to this. `arc tasks wait` takes 6h at most.")
     max_waits = integer(10, "How many waits a run can declare with no progress between them.")

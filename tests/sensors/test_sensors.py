@@ -209,6 +209,13 @@ def test_a_slow_job_does_not_pile_up_and_shows_its_zone_next_run_and_spend(home)
     assert listed(home, "plan")["cost_today_usd"] == 0.00012
 
 
+def test_the_help_names_every_kind_of_new_sensor(home):
+    refusal = home.arc("sensors", "new", "x", "--kind", "zzz", code=2).stderr
+    kinds = refusal.partition("one of: ")[2].partition(".")[0].split(", ")
+    shown = home.arc("sensors", "new", "--help").stdout
+    assert "webhook" in kinds and [kind for kind in kinds if kind not in shown] == []
+
+
 def test_a_dry_run_stores_nothing_and_new_sensors_work(home):
     home.write("inbox/a.txt", "x")
     for kind in ("python", "schedule", "files", "command"):

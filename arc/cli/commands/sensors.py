@@ -123,7 +123,10 @@ def run(app: App, name: str, dry_run: bool, as_json: bool) -> int:
 @command.command()
 @click.argument("name")
 @click.option(
-    "--kind", default="python", metavar="KIND", help="python (the default), schedule, files, command or feed."
+    "--kind",
+    default="python",
+    metavar="KIND",
+    help="python (the default), schedule, files, command, feed or webhook.",
 )
 @json_option
 @with_app
