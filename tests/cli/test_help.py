@@ -48,7 +48,7 @@ def calls(example):
 
 def example(command):
     shown = command.get_help(click.Context(command, terminal_width=80))
-    return shown.partition("Example")[2].partition("\n\n")[0]
+    return shown.partition("Example:")[2].partition("\n\n")[0]
 
 
 def parse(words, top=arc):
@@ -73,6 +73,12 @@ def test_every_command_has_an_example_of_itself_that_parses(tmp_path, monkeypatc
         assert all(each.help for each in command.params if isinstance(each, click.Option)), words
     with pytest.raises(click.NoSuchOption):
         parse(["tasks", "add", "--subjet", "x"])
+
+
+def test_so_does_a_command_that_an_example_gives_as_a_script():
+    shown = [words for _, command in walk() for words in calls(example(command))]
+    scripts = [words[words.index("--script") + 1] for words in shown if "--script" in words]
+    assert ("backup",) in [parse(words) for script in scripts for words in calls(script)]
 
 
 def test_so_has_every_command_of_a_bundled_skill(home):

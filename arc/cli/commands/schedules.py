@@ -54,7 +54,7 @@ def add(
 
     \b
     Example:
-      arc schedules add backup --every 1d --subject "Back up" --script "arc backup"
+      arc schedules add backup --every 1d --subject "Back up" --script "arc backup ../agent.tar.gz"
     """
     task = given_flags(app, flags)
     if quiet and task.setdefault("notify", False):

@@ -19,8 +19,9 @@ def command(app: App, as_json: bool) -> int:
     """Run due sensors and timers, then every task that can run, and answer the chats. Silent when idle.
 
     \b
-    Example, in a crontab:
-      * * * * * arc --home ~/my-agent tick
+    Example:
+      arc tick
+      * * * * * arc --home ~/my-agent tick   # in a crontab
     """
     results = tick.sense(app)
     if not as_json:
