@@ -58,6 +58,8 @@ def test_a_task_has_the_contracts_fields_and_words(home):
     ],
 )
 def test_bad_input_is_refused_when_the_task_is_added(home, flags, named):
+    # A Monday, when "next thursday" could be in this week or the next.
+    home.now = "2030-06-03T12:00:00Z"
     assert named in home.arc("tasks", "add", "--subject", "Fine", *flags, code=2).stderr
     assert home.sql("SELECT * FROM tasks") == []
 
