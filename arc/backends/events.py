@@ -67,6 +67,8 @@ class Usage:
     estimated: bool = False
     # It is the whole run's, and takes the place of the estimates so far.
     replaces: bool = False
+    # It is a reply's first. The next total corrects only that reply: a gateway's leaves out any that broke off.
+    begins_reply: bool = False
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,16 @@ class Meter:
         self._model = run.cycle.model
         self._booked_usd, self._unpriced_tokens = 0.0, 0
         self._notional_usd = 0.0
+        # The provider's latest total, and what is booked for replies that it leaves out.
+        self._total_usd, self._unbilled_usd, self._unbilled_tokens = 0.0, 0.0, 0
         # The sum of the estimates that are booked, if there have been any.
         self._estimates: Usage | None = None
 
     def add(self, usage: Usage) -> Ending | None:
         """Book the usage, and say which budget it has reached, if any."""
+        if usage.begins_reply:
+            self._unbilled_usd = self._booked_usd - self._total_usd
+            self._unbilled_tokens = self._unpriced_tokens
         if usage.replaces and self._estimates:
             self._book(_sum(Usage(), self._estimates, -1), -self._booked_usd, -self._unpriced_tokens)
         elif usage.estimated:
@@ -67,7 +72,9 @@ class Meter:
         """The cost and the unpriced tokens: by the owner's price, else the provider's total, else Arc's list."""
         # A run that failed may report a total of zero, though its tokens were billed.
         if usage.total_usd is not None and not self._price and (usage.total_usd or not self._booked_usd):
-            return usage.total_usd - self._booked_usd, -self._unpriced_tokens
+            self._total_usd = usage.total_usd
+            owed = usage.total_usd + self._unbilled_usd
+            return owed - self._booked_usd, self._unbilled_tokens - self._unpriced_tokens
         cost = prices.cost(usage, usage.model or self._model, self._price, self._address)
         if cost is None:
             cost = prices.cost(usage, self._run.cycle.model, self._price, self._address)

@@ -392,3 +392,20 @@ def test_importing_loads_no_client():
     assert not {"anthropic", "httpx2"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
+
+
+@only_openai
+@pytest.mark.parametrize(
+    ("steps", "usage", "outcome", "outage"),
+    [
+        ([], False, "outage", "login"),
+        ([WRITE], False, "outage", "login"),
+        ([], None, "cut_off", None),
+        ([WRITE], None, "finished", None),
+    ],
+    ids=["at once", "in mid-run", "with made-up counts", "the model's own finding"],
+)
+def test_a_gateways_error_in_the_place_of_an_answer_is_none(run, steps, usage, outcome, outage):
+    counts = {"output": 0} if usage is False else usage
+    end = run(*steps, say("Error: 401 Unauthorized", usage=counts))[-1]
+    assert (end.outcome, end.outage) == (outcome, outage) and "401 Unauthorized" in end.text

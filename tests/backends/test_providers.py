@@ -212,7 +212,7 @@ def test_responses_is_chosen_when_chat_is_refused_and_gets_its_items_and_images_
     events = run(
         refusal("To use function tools, use /v1/responses."), response(thought, look, usage=usage), ANSWER
     )
-    assert events[-1] == End("finished", "Done.") and Usage(60, 7, 40, 0, "m") in events
+    assert events[-1] == End("finished", "Done.") and Usage(60, 7, 40, 0, "m", begins_reply=True) in events
     assert [path for path, *_ in server.seen] == ["/v1/chat/completions", "/v1/responses", "/v1/responses"]
     body = server.seen[-1][2]
     assert body["input"][1:3] == [thought, look] and body["store"] is False

@@ -123,11 +123,16 @@ def test_an_error_after_the_close_changes_nothing(home):
 
 
 @pytest.mark.slow
-def test_a_silent_model_is_ended_as_a_group_with_its_reason_transcript_and_cost(home):
-    home.configure(dispatch={"silence_timeout": "3s"}, model={"price": {"input": 1, "output": 1}})
+def test_a_silent_model_is_ended_as_a_group_with_its_reason_transcript_and_cost(make_home):
     said = claude.assistant("Thinking", usage={"input_tokens": 5000, "output_tokens": 1})
-    fake(home, claude.shell("sleep 300 & echo $! > grandchild"), said, claude.sleep(300))
-    assert "silent for 3s" in home.arc("run", "Think", code=1).stdout
+    # The time that it takes to start is silence too, so a busy machine needs a longer limit.
+    for limit in ("3s", "12s", "48s"):
+        home = make_home()
+        home.configure(dispatch={"silence_timeout": limit}, model={"price": {"input": 1, "output": 1}})
+        fake(home, claude.shell("sleep 300 & echo $! > grandchild"), said, claude.sleep(300))
+        assert f"silent for {limit}" in home.arc("run", "Think", code=1).stdout
+        if "Thinking" in str([path.read_text() for path in home.root.glob("db/transcripts/*")]):
+            break
     assert not is_running(home.read("grandchild"))
     assert home.task(1)["cost_usd"] >= 0.005 and "Thinking" in home.read("db/transcripts/1.jsonl")
 
@@ -142,6 +147,14 @@ def test_an_unknown_price_is_unknown_and_the_providers_own_total_counts(home, ma
     fake(other, claude.assistant("Hi", usage={"input_tokens": 9}), claude.result(total_cost_usd=0.25))
     other.arc("run", "Greet")
     assert (other.task(1)["cost_usd"], other.json("status")["unpriced_tokens_today"]) == (0.25, 0)
+
+
+def test_a_gateways_total_keeps_the_estimate_of_a_reply_that_it_leaves_out(home):
+    unbilled = write_call("memory/a.md", usage={"input": 1_000_000, "output": 1})
+    home.model([unbilled, say("Done", usage={"cost": 0.25})])
+    home.configure(model={"price": {}, "name": "claude-haiku-4-5", "context_tokens": 10_000_000})
+    home.arc("run", "Work")
+    assert home.task(1)["cost_usd"] == pytest.approx(1.25, abs=0.001)
 
 
 def test_a_blocked_task_asks_once_and_resumes_with_the_answer(home):

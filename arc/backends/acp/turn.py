@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from arc.backends import prose
+from arc.backends import prose, provider_errors
 from arc.backends.acp import endings
 from arc.backends.acp.permissions import Judge
 from arc.backends.acp.tally import Tally
@@ -95,8 +95,8 @@ class Turn:
 
     def end(self, answer: dict[str, Any], counts_the_turn: bool) -> Iterator[Event]:
         text = prose.split_thinking("".join(self._said))[0].strip()
-        if text and (self._has_failed or endings.is_bare_error(text)):
-            end = endings.failure(text)
+        if text and (self._has_failed or provider_errors.is_bare_error(text)):
+            end = provider_errors.failure(text)
         else:
             yield from self._message()
             end = endings.of_turn(answer.get("stopReason"), text, self._has_closed)
@@ -105,7 +105,7 @@ class Turn:
         yield end
 
     def break_off(self, end: End) -> Iterator[Event]:
-        if not endings.is_bare_error("".join(self._said).strip()):
+        if not provider_errors.is_bare_error("".join(self._said).strip()):
             yield from self._message()
         yield from self.tally.estimate()
         yield end

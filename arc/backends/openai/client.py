@@ -6,7 +6,7 @@ import re
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from arc.backends import outages, wire
+from arc.backends import outages, provider_errors, wire
 from arc.backends.bill import Bill
 from arc.backends.conversation import Conversation
 from arc.backends.events import Event, Pulse, Usage
@@ -54,6 +54,9 @@ class Client:
             yield self._usage(reader.usage, reader.written, answer, talk)
         if reply is None:
             raise failure or outages.cut_off()
+        if not reply.calls:
+            is_counted = _count(reader.usage, "completion_tokens", "output_tokens") > 0
+            provider_errors.refuse_as_answer(reply.text, is_counted=is_counted, has_begun=bool(talk.turns))
         return reply
 
     def _only_model(self) -> str:
@@ -137,7 +140,7 @@ class Client:
         written = min(stored, prompt - read)
         talk.calibrate(prompt)
         total = self._bill.add(counts, answer.headers)
-        return Usage(prompt - read - written, output, read, written, self._model, total)
+        return Usage(prompt - read - written, output, read, written, self._model, total, begins_reply=True)
 
 
 def _is_progress(chunk: dict[str, Any] | None) -> bool:

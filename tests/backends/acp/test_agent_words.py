@@ -2,7 +2,8 @@
 
 import pytest
 
-from arc.backends.acp import agents, endings
+from arc.backends import provider_errors
+from arc.backends.acp import agents
 
 
 @pytest.mark.parametrize(
@@ -21,7 +22,7 @@ from arc.backends.acp import agents, endings
     ],
 )
 def test_a_providers_error_is_known_as_one(text, kind):
-    assert (endings.is_bare_error(text), endings.outage_in(text)) == (True, kind)
+    assert (provider_errors.is_bare_error(text), provider_errors.outage_in(text)) == (True, kind)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_a_providers_error_is_known_as_one(text, kind):
     ],
 )
 def test_an_answer_about_an_error_is_an_answer(text):
-    assert not endings.is_bare_error(text)
+    assert not provider_errors.is_bare_error(text)
 
 
 @pytest.mark.parametrize(
