@@ -90,13 +90,18 @@ class Family:
         """The resident bytes of all members."""
         return sum(member.memory for member in self._members())
 
-    def end(self, grace: float = 2.0) -> int:
-        """SIGTERM, and after `grace` seconds SIGKILL, until none is left. Returns how many were ended."""
+    def end(self, grace: float = 2.0, *, leader_first: bool = False) -> int:
+        """SIGTERM, and after `grace` seconds SIGKILL, until none is left. Returns how many were ended.
+
+        With `leader_first`, the others are spared while the leader lives, for at most half of the grace.
+        """
         deadline, pause = time.monotonic() + grace, 0.002
         signalled: set[tuple[int, str]] = set()
         refused: set[tuple[int, str]] = set()
         while members := [member for member in self._members() if (member.pid, member.birth) not in refused]:
             overdue = time.monotonic() - deadline
+            if leader_first and self._leader and overdue < -grace / 2:
+                members = [member for member in members if member.pid == self._leader.pid] or members
             for member in members:
                 key = (member.pid, member.birth)
                 if overdue >= 0 or key not in signalled:

@@ -30,7 +30,7 @@ class Child:
     def __init__(
         self, run: Run, words: list[str], environment: Mapping[str, str], orders: bytes | None = None
     ):
-        self._run = run
+        self._run, self._is_back_end = run, words == BACK_END
         history = journal.about(run.app.db, "task", run.task.id)
         self._journal_seen = max(entry.id for entry in history if entry.action == "start")
         if run.app.db.machine and cycles.has_ended(run.app.db, run.cycle.id):
@@ -39,7 +39,7 @@ class Child:
             confinement.workspace(run.app, run.task),
             {**environment, **clock.child_environment()},
         )
-        started = standby.take() if words == BACK_END and folder.is_dir() else None
+        started = standby.take() if self._is_back_end and folder.is_dir() else None
         self.process = started or subprocess.Popen(
             words,
             bufsize=0,
@@ -66,7 +66,8 @@ class Child:
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         if not self._all_gone:
-            self._family.end()
+            # A back end may have to tell its agent to stop.
+            self._family.end(leader_first=self._is_back_end)
         self.process.wait()
         for pipe in filter(None, (self.process.stdin, self.process.stdout, self.process.stderr)):
             pipe.close()

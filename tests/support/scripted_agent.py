@@ -92,6 +92,11 @@ class Agent:
     def log(self, text):
         print(text, file=sys.stderr, flush=True)
 
+    def listen(self):
+        """Wait for the client's next notification."""
+        message = json.loads(sys.stdin.readline())
+        note(message["method"], message["params"])
+
     def hang(self):
         time.sleep(300)
 

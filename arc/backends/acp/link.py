@@ -6,12 +6,13 @@ import queue
 import subprocess
 import threading
 from collections.abc import Mapping
+from concurrent import futures
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from acp import RequestError
 from acp.connection import Connection
-from acp.meta import CLIENT_METHODS
+from acp.meta import AGENT_METHODS, CLIENT_METHODS
 from pydantic import BaseModel
 
 from arc import pipes, processes
@@ -19,6 +20,7 @@ from arc.backends.acp import permissions
 from arc.backends.claude.fields import record
 
 _LOG_BYTES = 20_000
+_CANCEL_SECONDS = 1.0
 
 
 class Notice(NamedTuple):
@@ -61,6 +63,8 @@ class Link:
         self.log = pipes.Pipe(self._process.stderr.fileno(), _LOG_BYTES)
         self._family = processes.Family("", processes.identity(self._process.pid))
         self._inbox, self._judge = inbox, judge
+        self._asked: futures.Future[None] | None = None
+        self._is_cancelled = False
         self._received: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
@@ -71,12 +75,16 @@ class Link:
         """Its `Answer` comes by the inbox."""
         if isinstance(params, BaseModel):
             params = params.model_dump(mode="json", by_alias=True, exclude_none=True)
-        asyncio.run_coroutine_threadsafe(self._ask(method, params), self._loop)
+        self._asked = asyncio.run_coroutine_threadsafe(self._ask(method, params), self._loop)
 
-    def tell(self, method: str, params: dict[str, Any]) -> None:
-        sent = self._connection.send_notification(method, params)
-        with suppress(OSError):
-            asyncio.run_coroutine_threadsafe(sent, self._loop).result(1)
+    def cancel(self, session_id: str) -> None:
+        """Tell the agent to stop what it was asked, if it is still at it, and give it a moment to do so."""
+        if self._asked is None or self._asked.done():
+            return
+        self._is_cancelled = True
+        sent = self._connection.send_notification(AGENT_METHODS["session_cancel"], {"sessionId": session_id})
+        asyncio.run_coroutine_threadsafe(sent, self._loop)
+        futures.wait([self._asked], _CANCEL_SECONDS)
 
     def kill(self) -> None:
         """End the agent and its descendants. The dispatcher ends whatever else is left of a run."""
@@ -116,7 +124,7 @@ class Link:
         if method != CLIENT_METHODS["session_request_permission"]:
             raise RequestError.method_not_found(method)
         call = record(record(params).get("toolCall"))
-        allowed = self._judge.allows(call)
+        allowed = not self._is_cancelled and self._judge.allows(call)
         self._inbox.put(Asked(call, allowed))
         return permissions.answer(record(params).get("options"), allowed)
 

@@ -4,6 +4,7 @@ import os
 import queue
 import re
 import shutil
+import signal
 import threading
 import time
 from collections.abc import Generator, Iterator
@@ -70,6 +71,7 @@ class _Session:
         self._id: str | None = None
 
     def run(self) -> Iterator[Event]:
+        signal.signal(signal.SIGTERM, self._cancel_and_exit)
         try:
             try:
                 yield from self._converse([])
@@ -220,9 +222,14 @@ class _Session:
                 Outcome.HALTED, f"HALTED: it ran for {clock.format_duration(seconds)} (model.max_time)."
             )
         if end:
-            if self._id:
-                self._link.tell(AGENT_METHODS["session_cancel"], {"sessionId": self._id})
             raise Stop(end)
+
+    def _cancel_and_exit(self, number: int, _: object) -> None:
+        """However the run ends, an agent in mid-turn hears of it first: its work may go on in another process."""
+        if self._id:
+            self._link.cancel(self._id)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
 
     def _exit(self, code: int, is_starting: bool) -> End:
         if not is_starting:

@@ -225,6 +225,18 @@ def test_no_descendant_outlives_the_run(home, agent, no_sandbox, way):
 
 
 @pytest.mark.slow
+def test_a_cancelled_agent_is_told_before_it_is_ended_and_gets_no_more_leave(home, agent):
+    agent.script([["listen"], leave("read"), ["hang"]])
+    home.add()
+    dispatcher = home.start("run")
+    wait_for(lambda: agent.heard("session/prompt"))
+    home.arc("tasks", "cancel", 1)
+    dispatcher.wait(60)
+    assert agent.heard("session/cancel") == [{"sessionId": "s"}]
+    assert [each["outcome"]["optionId"] for each in agent.heard("answer")] == ["no"]
+
+
+@pytest.mark.slow
 def test_a_budget_binds_an_agent_that_reports_nothing(home, agent):
     home.configure(budget={"task_usd": 0.03})
     agent.script([*(write(f"reports/{n}.md", f"{n} " * 1000) for n in range(20)), DONE])
