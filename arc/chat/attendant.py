@@ -68,7 +68,12 @@ class Attendant:
             return
         from arc.chat import clerk
 
-        steps: dict[str, Step] = {"clerk": clerk.work, "turns": self._run_turns, "sender": self._send}
+        steps: dict[str, Step] = {
+            "clerk": clerk.handle_ripe,
+            "slow commands": clerk.obey_slow,
+            "turns": self._run_turns,
+            "sender": self._send,
+        }
         with self._changed:
             if not self._loops:
                 for name, step in steps.items():

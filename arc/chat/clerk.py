@@ -27,6 +27,12 @@ class Heard(NamedTuple):
     message: Message
 
     @property
+    def command(self) -> commands.Command | None:
+        """The known command that it gives."""
+        given = commands.parse(self.message)
+        return commands.COMMANDS.get(given[0]) if given else None
+
+    @property
     def age(self) -> float:
         """The seconds since it was written, as far as can be told."""
         age = abs(clock.seconds_since(self.stored.received_at))
@@ -44,32 +50,56 @@ class Heard(NamedTuple):
         )
 
 
-def work(app: App) -> float | None:
-    """Handle what is ripe, and post the news of tasks. Returns the seconds until more is ripe, or None."""
+def work(app: App) -> None:
+    """Do both parts of the work, for a caller that has no thread for each."""
+    handle_ripe(app)
+    while obey_slow(app) == 0:
+        handle_ripe(app)
+
+
+def handle_ripe(app: App) -> float | None:
+    """Handle all but slow commands, and post the news of tasks. Returns the seconds until more is ripe, or None."""
     with lock.attempt(app.home, "chat-clerk") as is_ours:
         if not is_ours:
             return 0.05
-        waiting = sorted(chats.waiting_messages(app.db), key=lambda each: each.chat_id)
-        waits = [
-            _work_on(
-                app.acting_as(OWNER),
-                chat_id,
-                [Heard(each, Message.from_json(each.content)) for each in found],
-            )
-            for chat_id, found in groupby(waiting, lambda each: each.chat_id)
-        ]
+        waits = [_work_on(app.acting_as(OWNER), chat_id, heard) for chat_id, heard in _waiting(app)]
         reports.post_news(app.acting_as(DISPATCHER))
     return min((wait for wait in waits if wait is not None), default=None)
 
 
-def _work_on(app: App, chat_id: int, heard: list[Heard]) -> float | None:
-    if not _can_answer(app, chats.get(app.db, chat_id)):
+def obey_slow(app: App) -> float | None:
+    """Obey a slow command that is next in its chat. Returns the seconds until there may be another, or None."""
+    if not _next_slow(app):
         return None
-    groups = list(_groups(heard))
+    with lock.attempt(app.home, "chat-slow") as is_ours:
+        if not is_ours:
+            return 0.5
+        if heard := _next_slow(app):
+            _obey(app.acting_as(OWNER), chats.get(app.db, heard.stored.chat_id), heard)
+    return 0
+
+
+def _next_slow(app: App) -> Heard | None:
+    return next((first for _, (first, *_) in _waiting(app) if first.command and first.command.is_slow), None)
+
+
+def _waiting(app: App) -> Iterator[tuple[int, list[Heard]]]:
+    """Each chat that can be answered, with its messages in order."""
+    waiting = sorted(chats.waiting_messages(app.db), key=lambda each: each.chat_id)
+    for chat_id, found in groupby(waiting, lambda each: each.chat_id):
+        if _can_answer(app, chats.get(app.db, chat_id)):
+            yield chat_id, [Heard(each, Message.from_json(each.content)) for each in found]
+
+
+def _work_on(app: App, chat_id: int, heard: list[Heard]) -> float | None:
+    groups, is_behind_slow = list(_groups(heard)), False
     for group in groups:
-        chat = chats.get(app.db, chat_id)
-        if command := commands.parse(group[0].message):
-            _obey(app, chat, group[0], *command)
+        chat, command = chats.get(app.db, chat_id), group[0].command
+        # Commands that use git keep their order: /undo must not overtake /publish.
+        if command and (command.is_slow or (is_behind_slow and command.uses_git)):
+            is_behind_slow = True
+        elif commands.parse(group[0].message):
+            _obey(app, chat, group[0])
         elif group is groups[-1] and (wait := _rest_of_wait(app, chat, group)) > 0:
             return wait
         else:
@@ -135,17 +165,17 @@ def _make_turn(app: App, chat: Chat, group: list[Heard]) -> None:
                 chats.move_message(app.db, each.stored, "done", task_id)
 
 
-def _obey(app: App, chat: Chat, heard: Heard, name: str, rest: str) -> None:
+def _obey(app: App, chat: Chat, heard: Heard) -> None:
     """A command that uses git is marked as begun first, so that a crash can't have it carried out twice."""
+    name, rest = commands.parse(heard.message) or ("", "")
     stored, call = heard.stored, commands.Call(app, chat, name, rest, heard.written_at)
-    uses_git = name in commands.COMMANDS and commands.COMMANDS[name].uses_git
-    with nullcontext() if uses_git else app.db.transaction():
+    with nullcontext() if heard.command and heard.command.uses_git else app.db.transaction():
         if stored.state == "begun":
             prefix = posts.prefix_in(chat)
             text = f"Arc stopped during {prefix}{name} {rest}. See with {prefix}why whether to send it again."
             words = posts.Words(text, "error")
         elif chats.move_message(app.db, stored, "begun"):
-            words = _or_its_error(lambda: commands.run(call))
+            words = _or_its_error(lambda: commands.run(call, heard.message))
         else:
             return
         with app.db.transaction():

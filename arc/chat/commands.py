@@ -47,6 +47,8 @@ class Command(NamedTuple):
     help: str
     # It may change files, so no transaction can cover it.
     uses_git: bool = False
+    # It waits for another machine, so the chat goes on meanwhile.
+    is_slow: bool = False
 
 
 def parse(message: Message) -> tuple[str, str] | None:
@@ -57,11 +59,16 @@ def parse(message: Message) -> tuple[str, str] | None:
     return found[2].lower(), (found[3] or "").strip()
 
 
-def run(call: Call) -> posts.Words:
+def run(call: Call, message: Message) -> posts.Words:
     if call.name not in COMMANDS:
         prefix = posts.prefix_in(call.chat)
         hint = suggestion(call.name, list(COMMANDS))
         raise UsageError(f"There is no command {prefix}{call.name[:40]}.{hint} {prefix}help lists them.")
+    if message.files or message.unreadable:
+        raise UsageError(
+            "A command takes no file, so I did nothing. Send the command by itself, or the file with other words. "
+            "To give a task a file, reply with it to a message about that task."
+        )
     said = COMMANDS[call.name].run(call)
     return posts.Words(said, "reply") if isinstance(said, str) else said
 
@@ -163,7 +170,7 @@ COMMANDS = {
     "diff": Command(_diff, "N", "its changes that wait for you", uses_git=True),
     "approve": Command(_decide, "N", "merge them", uses_git=True),
     "reject": Command(_decide, "N [reason]", "leave them out", uses_git=True),
-    "publish": Command(_publish, "N", "open a pull request for its branch", uses_git=True),
+    "publish": Command(_publish, "N", "open a pull request for its branch", uses_git=True, is_slow=True),
     "answer": Command(_answer, "N text", "answer a blocked task"),
     "cancel": Command(_cancel, "N", "stop a task; with no N, the answer under way"),
     "retry": Command(_retry, "N", "run a failed task again"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from arc.app import App
-from arc.chat import clerk, turns
+from arc.chat import clerk, commands, turns
 from arc.errors import UsageError
 from arc.messages.chats.protocol import File, Message
 from arc.store import chat_posts, chats, cycles, tasks
@@ -40,7 +40,7 @@ def send(
     with app.db.transaction():
         if not chats.message(app.db, chat.id, ref):
             stored = chats.add_message(app.db, chat.id, ref, message.to_json())
-            if files:
+            if files and not commands.parse(message):
                 task = turns.add(app, chat, f"message:{stored}", [message], turns.Fetched(list(files), []))
                 chats.move_message(app.db, _stored(app, chat, ref), "done", task.id if task else None)
             app.db.after_commit(app.wake)

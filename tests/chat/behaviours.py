@@ -163,6 +163,12 @@ class Behaviours:
         home.arc("tick")
         assert home.read("reports/plan.md") == "second\n" and "Approved" in chat.texts()[-1]
 
+    def test_a_command_with_a_file_is_refused_whole(self, home, chat):
+        chat.write(f"{chat.prefix}pause", file=("notes.txt", b"Revenue was 42."))
+        home.arc("tick")
+        [said] = chat.texts()
+        assert "takes no file" in said and home.sql("SELECT * FROM pauses") == []
+
     def test_a_file_comes_in_as_outside_text_and_a_report_goes_out(self, home, chat):
         steps = [("read_file", {"path": str(home.root / ".attachments/1/notes.txt")})]
         model = home.model(

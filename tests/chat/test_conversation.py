@@ -6,7 +6,7 @@ import pytest
 
 from tests.chat.behaviours import prompt_of
 from tests.support.github_server import GitHubServer
-from tests.support.homes import arc_call, close_call, write_call
+from tests.support.homes import arc_call, close_call, wait_for, write_call
 from tests.support.hosted_projects import Project
 from tests.support.model_server import ModelServer, say
 
@@ -204,3 +204,30 @@ def test_publish_pushes_only_the_version_shown(home):
         assert "Opened" in home.arc("chat", "say", f"/publish {task}").stdout
         assert len(github.pulls()) == 1 and project.remote()[branch] == shown
     assert "no branch" in home.arc("chat", "say", f"/publish {home.add('Plain')}", code=1).stderr
+
+
+@pytest.mark.slow
+def test_a_slow_publish_holds_up_only_what_must_follow_it(home, telegram):
+    project, pushing = Project.on_disk(home), home.outside / "pushing"
+    hook = home.write(
+        "../acme/widgets.git/hooks/pre-receive",
+        f"#!/bin/sh\ntouch {pushing}\nwhile [ -e {pushing} ]; do sleep 0.05; done\n",
+    )
+    hook.chmod(0o755)
+    home.arc("sensors")
+    task = home.add("Mend it", "--repo", "widgets", "--script", "echo a > a.txt")
+    home.start("serve")
+    wait_for(telegram.texts)
+    before = len(telegram.texts())
+    try:
+        telegram.write(f"/diff {task}")
+        wait_for(lambda: len(telegram.texts()) > before)
+        telegram.write(f"/publish {task}")
+        wait_for(pushing.exists)
+        telegram.write(f"/reject {task}")
+        telegram.write("/pause")
+        assert wait_for(lambda: telegram.texts()[before + 1 :], 20)[0].startswith("Paused")
+    finally:
+        pushing.unlink(missing_ok=True)
+    wait_for(lambda: len(telegram.texts()) >= before + 4)
+    assert "is pushed" in telegram.texts()[before + 2] and home.task(task)["branch"] in project.remote()
