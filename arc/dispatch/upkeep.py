@@ -11,7 +11,7 @@ from arc.dispatch import long_runs
 from arc.governance import upkeep as governance
 from arc.home import TREES
 from arc.messages import delivery, notify
-from arc.store import actor_work, changesets, cycles, notices, outbox, publications, tasks
+from arc.store import actor_work, attachments, changesets, cycles, notices, outbox, publications, tasks
 from arc.store.database import StoreError
 from arc.tasks import pauses, timeouts
 
@@ -55,6 +55,7 @@ def each_tick(app: App) -> None:
     _apart(app, "check the outbox", _notice_lost_effects)
     _apart(app, "watch for long runs", long_runs.watch)
     _apart(app, "delete old transcripts", _prune_transcripts)
+    _apart(app, "delete old attachments", _prune_attachments)
     _apart(app, "clear old workspaces", _clear_workspaces)
     between_tasks(app)
 
@@ -76,6 +77,16 @@ def _prune_transcripts(app: App) -> None:
             if cycle and (cycle.ended_at or cutoff) >= cutoff:
                 return
             (app.home.transcripts / f"{cycle_id}.jsonl").unlink()
+
+
+def _prune_attachments(app: App) -> None:
+    """Delete those older than dispatch.keep_attachments, and say so in their tasks' histories."""
+    cutoff = clock.stamp_in(-app.settings.dispatch.keep_attachments)
+    for task_id in attachments.no_longer_needed(app.db, cutoff):
+        with app.db.transaction():
+            if names := ", ".join(each.name for each in attachments.of_task(app.db, task_id)):
+                attachments.delete(app.db, task_id)
+                app.record("task", task_id, "delete attachments", f"{names} (dispatch.keep_attachments)")
 
 
 def _clear_workspaces(app: App) -> None:

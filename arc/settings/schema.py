@@ -138,6 +138,9 @@ class Dispatch(Table):
     long_run = duration("2h", "Tell the owner of a run that has taken this long, and again each day.")
     memory_mb = integer(8192, "End a run whose processes hold more memory than this. 0: no cap.")
     keep_transcripts = duration("90d", "Older transcripts are deleted.")
+    keep_attachments = duration(
+        "90d", "A task's attachments go this long after it was completed or cancelled."
+    )
     keep_workspaces = duration("7d", "Idle workspaces, and copies of files that git ignores, go after this.")
     keep_branches = duration("30d", "A change's branch is deleted this long after it was decided.")
     commit = Key(

@@ -122,3 +122,19 @@ def test_an_update_adds_one(home):
 )
 def test_a_name_becomes_one_harmless_word(given, safe):
     assert attachments.safe_name(given) == safe
+
+
+def test_old_ones_are_deleted_unless_a_task_may_still_need_them(home):
+    home.now = "2031-01-01T00:00:00Z"
+    file = home.write("../bill.txt", "42")
+    home.arc("pause")
+    for status in ("completed", "failed", "blocked", "completed", "completed"):
+        home.arc("tasks", "close", home.add("Pay", "--attach", file), "--status", status, "--summary", "So")
+    home.arc("tasks", "reply", 4, "And the rest?")
+    home.add("Check it", "--parent", 5)
+    kept = []
+    for now in ("2031-03-31T00:00:00Z", "2031-04-02T00:00:00Z"):
+        home.arc("tick", now=now)
+        kept.append([task for (task,) in home.sql("SELECT task_id FROM attachments ORDER BY id")])
+    assert kept == [[1, 2, 3, 4, 5], [2, 3, 4, 5]]
+    assert "bill.txt (dispatch.keep_attachments)" in home.arc("why", 1).stdout
