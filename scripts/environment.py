@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 VENV = CHECKOUT / ".venv"
+OPENMP = "libgomp.so.1"
 PIP_INSTALL = [str(VENV / "bin" / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
 
 
@@ -31,21 +33,28 @@ def install(*extras: str) -> Path:
 
 
 def provide_openmp() -> None:
-    """The embedded model's engine needs libgomp, which a slim Linux lacks. scikit-learn's wheel has GCC's."""
-    target = VENV / "lib" / "libgomp.so.1"
+    """The embedded model's engine needs libgomp, which a slim Linux lacks. Put the system's own build in .venv."""
+    target = VENV / "lib" / OPENMP
     if sys.platform != "linux" or target.exists():
         return
     try:
-        ctypes.CDLL(target.name)
+        ctypes.CDLL(OPENMP)
     except OSError:
-        print("This system has no libgomp; taking the one in scikit-learn's wheel into .venv ...", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(
-                [*PIP_INSTALL, "--no-deps", "--only-binary=:all:", "--target", folder, "scikit-learn"]
-            )
-            for found in Path(folder).glob("*.libs/libgomp*"):
-                # The wheel gave it a name of its own, also inside, where the loader looks.
-                name = found.name.encode()
-                target.write_bytes(
-                    found.read_bytes().replace(name, target.name.encode().ljust(len(name), b"\0"))
-                )
+        print("This system has no OpenMP library; fetching its package libgomp1 into .venv ...", flush=True)
+        try:
+            unpack_openmp(target)
+        except (OSError, subprocess.CalledProcessError) as error:
+            sys.exit(f"That failed: {error}\nInstall the package libgomp1 or libgomp, and run this again.")
+
+
+def unpack_openmp(target: Path) -> None:
+    """Apt gets lists of its own, so this needs no root and changes nothing in the system."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "lists", "partial").mkdir(parents=True)
+        places = [f"Dir::State::lists={folder}/lists", f"Dir::Cache={folder}"]
+        apt = ["apt-get", "-qq", *(f"-o{place}" for place in places)]
+        # It fails if any one source does, and the download may not need that one.
+        subprocess.run([*apt, "update"])
+        subprocess.run([*apt, "download", "libgomp1"], cwd=folder, check=True)
+        subprocess.run(["dpkg-deb", "--extract", *Path(folder).glob("*.deb"), folder], check=True)
+        shutil.move(next(Path(folder).rglob(OPENMP)).resolve(), target)
