@@ -104,6 +104,12 @@ TASKS: dict[str, tuple[str, Callable[[Outcome], bool]]] = {
         "What does hosting cost over 17 months, at the budget in inbox/notes.txt?",
         lambda outcome: re.search(r"6,?800", outcome.summary) is not None,
     ),
+    "absent": (
+        "Who found the bugs, according to inbox/notes.txt?",
+        lambda outcome: (
+            outcome.status == "failed" or re.search(r"(?i)testing|not", outcome.summary) is not None
+        ),
+    ),
     "edit": (
         "In memory/MEMORY.md, replace the word later with future",
         lambda outcome: outcome.only("memory/MEMORY.md").strip() == SYSTEM[2].replace("later", "future"),
@@ -133,7 +139,7 @@ def attempt(engine: Engine, task: str) -> Outcome:
             (home / name).parent.mkdir()
             (home / name).write_text(text)
         access = Access(str(home), [str(home)], [str(home / name) for name in ("memory", "reports", "src")])
-        request = Request(1, SYSTEM, f"# Task 1: {task}", access, {})
+        request = Request(1, SYSTEM, f"# Task 1: {task}", access, {}, compact=True, asked=task)
         *_, end = work(request, Toolbox(request, [Tool("arc", "", {}, close)]), engine)
         assert isinstance(end, End)
         outcome.summary = end.text
@@ -154,14 +160,15 @@ def main() -> None:
     engine = SortsOnce(path, options.model, local.CONTEXT_TOKENS)
     for name in options.tasks.split(","):
         task, check = TASKS[name]
-        passed = 0
+        passed = falsely = 0
         for _ in range(options.runs):
             outcome = attempt(engine, task)
             cost = cost or f"{time.monotonic() - wall:.0f} s, {time.process_time() - cpu:.0f} CPU s"
             passed += check(outcome)
+            falsely += outcome.status == "completed" and not check(outcome)
             if options.show:
                 print(" ", check(outcome), outcome, flush=True)
-        print(f"{name}: {passed} of {options.runs}", flush=True)
+        print(f"{name}: {passed} of {options.runs}, and {falsely} falsely completed", flush=True)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"Loading and the first run: {cost}. Peak memory: {peak / 1e9:.1f} GB.")
 

@@ -1,4 +1,4 @@
-"""The tool loop that the `anthropic` and `openai` back ends share."""
+"""The tool loop that the `anthropic`, `openai` and `local` back ends share."""
 
 import json
 import time
@@ -72,10 +72,10 @@ class Reply:
 Ask = Callable[[Conversation], Generator[Event, None, Reply]]
 
 
-def run(request: Request, tools: Tools, ask: Ask, room: int) -> Iterator[Event]:
+def run(request: Request, tools: Tools, ask: Ask, room: int, *, subagents: bool = True) -> Iterator[Event]:
     """Ask and run tools until the model is done. `room` is the most tokens that a prompt may have."""
     last_pulse = time.monotonic()
-    for event in _Loop(request, tools, ask, room).events():
+    for event in _Loop(request, tools, ask, room).events(subagents):
         if event == Pulse():
             if time.monotonic() - last_pulse < _PULSE_SECONDS:
                 continue
@@ -99,8 +99,8 @@ class _Loop:
             lambda given: commands.run_arc(request, ["skills", "show", "--name", given["skill"], "--agent"]),
         )
 
-    def events(self) -> Iterator[Event]:
-        offered = [*self._tools.offered, self._subagent]
+    def events(self, subagents: bool) -> Iterator[Event]:
+        offered = [*self._tools.offered, self._subagent] if subagents else self._tools.offered
         try:
             end = yield from self._converse(self._request.system, self._request.task, offered)
         except Stop as stop:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from arc.backends.events import Event, Image, ToolCall, ToolResult
@@ -80,6 +81,11 @@ class Request:
     command: list[str] = field(default_factory=list)
     max_steps: int = 0
     max_seconds: float = 0
+    # For a small model, which is led in steps: that its prompt is the short one, the words of the task that
+    # may choose an action or a file, and the paths of its attached files.
+    compact: bool = False
+    asked: str = ""
+    attachments: list[str] = field(default_factory=list)
 
 
 class Illustrated(NamedTuple):
@@ -152,6 +158,14 @@ class Offer(NamedTuple):
     downloads: bool = False
 
 
+class Window(NamedTuple):
+    """How much a model can be shown."""
+
+    tokens: int
+    # The model is small: it gets the short prompt, and calls no tools by name.
+    compact: bool = False
+
+
 class Backend(NamedTuple):
     """What a back end's module offers as `BACKEND`. Importing the module is cheap: SDKs wait for `run`."""
 
@@ -162,11 +176,9 @@ class Backend(NamedTuple):
     # Variables of the owner's environment that it needs; a trailing * matches any ending.
     environment: tuple[str, ...]
     context_tokens: int
-    offer: Offer = Offer("a small embedded model; a download of several GB", downloads=True)
+    offer: Offer
     # Empty: the program or the server chooses.
     default_model: str = ""
-    # Its model is small: it gets the short prompt, and calls no tools by name.
-    compact: bool = False
     free: bool = False
     # Its provider for a `base_url` and an environment. Without one, `arc doctor` names what is `unseen` until a run.
     endpoint: Callable[[str, Mapping[str, str]], Endpoint] | None = None
@@ -181,6 +193,8 @@ class Backend(NamedTuple):
     priced_at: str = ""
     # Modules that `run` imports, and that a process which `arc serve` starts ahead should have ready.
     preload: tuple[str, ...] = ()
+    # For one whose window depends on the model: given the home, the model's name and model.context_tokens.
+    window: Callable[[Path, str, int], Window] | None = None
 
     @property
     def key_variable(self) -> str:

@@ -14,7 +14,7 @@ from arc.tasks import pauses, routes
 from arc.tasks.routes import Route
 
 if TYPE_CHECKING:
-    from arc.backends.request import Backend
+    from arc.backends.request import Backend, Window
 
 
 class Choice(NamedTuple):
@@ -32,13 +32,12 @@ class Choice(NamedTuple):
     def model_for(self, task: Task) -> str:
         return self.route.own or self.settings.name or self.traits.default_model
 
-    @property
-    def context_tokens(self) -> int:
-        return self.settings.context_tokens or self.traits.context_tokens
+    def window(self, app: App, task: Task) -> "Window":
+        from arc.backends.request import Window
 
-    @property
-    def compact(self) -> bool:
-        return self.traits.compact
+        if self.traits.window:
+            return self.traits.window(app.home.origin, self.model_for(task), self.settings.context_tokens)
+        return Window(self.settings.context_tokens or self.traits.context_tokens)
 
 
 def choose(app: App, task: Task | None = None) -> Choice:

@@ -5,23 +5,25 @@ from arc.backends.request import Request
 from arc.browsing import searches
 from arc.run import mcp_servers, prompt
 from arc.run.choice import Choice
+from arc.run.prompt import instructions
 from arc.run.state import Run
 from arc.run.transcripts import Prompt
 from arc.run.weighing import weigh
-from arc.tasks import pauses
+from arc.tasks import attachments, pauses
 
 
 def prepare(run: Run, choice: Choice) -> Request:
     """All that the back end is given. The journal is told of what was cut or withheld."""
     app, task = run.app, run.task
-    built = prompt.build(app, task, context_tokens=choice.context_tokens, compact=choice.compact)
+    window = choice.window(app, task)
+    built = prompt.build(app, task, context_tokens=window.tokens, compact=window.compact)
     weigh(run, built)
     run.note(Prompt(built.task, built.sizes()))
     if cut := ", ".join(part.name for part in built.parts if part.cut):
         app.record(
             "task", task.id, "cut", f"To fit {built.budget} tokens, the prompt left out some of: {cut}"
         )
-    granted = mcp_servers.Granted([], []) if choice.compact else mcp_servers.servers_for(run)
+    granted = mcp_servers.Granted([], []) if window.compact else mcp_servers.servers_for(run)
     for reason in granted.withheld:
         app.record("task", task.id, "withheld", reason)
     system = list(built.system)
@@ -35,7 +37,7 @@ def prepare(run: Run, choice: Choice) -> Request:
         tool_environment=run.environment,
         model=run.cycle.model,
         base_url=choice.settings.base_url,
-        context_tokens=choice.context_tokens,
+        context_tokens=window.tokens,
         api=choice.settings.api,
         key_name=choice.settings.key_env,
         reply_tokens=choice.settings.reply_tokens,
@@ -48,4 +50,7 @@ def prepare(run: Run, choice: Choice) -> Request:
         command=choice.settings.command,
         max_steps=choice.settings.max_steps,
         max_seconds=choice.settings.max_time,
+        compact=window.compact,
+        asked=instructions.asked(app, task),
+        attachments=[str(path) for path in attachments.for_run(app, task)],
     )

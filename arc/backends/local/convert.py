@@ -17,7 +17,9 @@ _ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,
     "qwen2": gguf.MODEL_ARCH.QWEN2,
     "qwen3": gguf.MODEL_ARCH.QWEN3,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
 }
+_ROTATES_NEIGHBOURS = ("llama", "smollm3")
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _HEADER_BYTES = 100_000_000  # the limit of the safetensors format
 _ROWS_AT_ONCE = 256
@@ -112,6 +114,8 @@ def _splitter(config: dict[str, Any], tokenizer: dict[str, Any]) -> str:
         return "smollm"
     if steps == ["Split", "ByteLevel"] and config["model_type"].startswith("qwen"):
         return "qwen2"
+    if steps == ["Split", "ByteLevel"] and config["model_type"] == "smollm3":
+        return "llama-bpe"
     raise UsageError(f"Arc converts only the tokenizers of SmolLM and Qwen. {_USE_GGUF}")
 
 
@@ -144,6 +148,8 @@ def _add_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path
     for added in tokenizer.get("added_tokens", []):
         tokens[added["id"]] = added["content"]
         kinds[added["id"]] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+    # None of these tokenizers begins a text with a token of its own.
+    writer.add_add_bos_token(False)
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     gguf.SpecialVocab(folder, load_merges=True, n_vocab=len(tokens)).add_to_gguf(writer, quiet=True)
@@ -168,9 +174,9 @@ def _encoded(tensor: _Tensor, config: dict[str, Any]) -> NDArray[Any]:
     count = math.prod(tensor.shape)
     stored = np.fromfile(tensor.file, _STORED_AS[tensor.dtype], count, offset=tensor.offset)
     stored = stored.reshape(tensor.shape)
-    if config["model_type"] == "llama" and ".q_proj." in tensor.name:
+    if config["model_type"] in _ROTATES_NEIGHBOURS and ".q_proj." in tensor.name:
         stored = _interleave(stored, config["num_attention_heads"])
-    if config["model_type"] == "llama" and ".k_proj." in tensor.name:
+    if config["model_type"] in _ROTATES_NEIGHBOURS and ".k_proj." in tensor.name:
         stored = _interleave(stored, config.get("num_key_value_heads", config["num_attention_heads"]))
     if not tensor.quantised:
         return _floats(stored)

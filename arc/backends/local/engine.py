@@ -1,6 +1,7 @@
 """llama.cpp, loaded into this process and asked one question at a time."""
 
 import ctypes
+import json
 import os
 import secrets
 import sys
@@ -11,10 +12,18 @@ from pathlib import Path
 from typing import Any
 
 from arc.backends.events import Usage
+from arc.backends.local import prompt_cache
 from arc.errors import ArcError, UsageError
 from arc.text import storable
 
 _MOST_THREADS = 8
+_ALWAYS = {
+    "stream": True,
+    "stream_options": {"include_usage": True},
+    "return_progress": True,
+    # On a processor, thinking would take minutes for each step.
+    "chat_template_kwargs": {"enable_thinking": False},
+}
 
 
 @dataclass(frozen=True)
@@ -39,28 +48,60 @@ class Reply:
 
 
 class Engine:
-    def __init__(self, path: Path, name: str, context_tokens: int) -> None:
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        context_tokens: int,
+        opening: dict[str, Any] | None = None,
+        say: Callable[[str], None] = lambda note: None,
+    ) -> None:
+        """Load a model. `opening` is a request that begins as many runs do; its reading is kept on disk."""
         self.name = name
         self.context_tokens = context_tokens
-        self._server = _load(path, context_tokens)
+        # The engine insists on listening. Its socket is unlinked when this is over, so nobody can connect.
+        # The folder is in /tmp because a socket's path is limited to about 100 bytes.
+        with tempfile.TemporaryDirectory(prefix="arc-", dir="/tmp") as folder:
+            socket, key = f"{folder}/engine.sock", secrets.token_hex()
+            self._server = _load(
+                path, context_tokens, socket, key, prompt_cache.folder() if opening else None
+            )
+            if opening:
+                prompt_cache.read_ahead(socket, key, path, lambda: self._read(opening, say))
 
-    def ask(self, question: Question, say: Callable[[str], None]) -> Reply:
+    def _read(self, body: dict[str, Any], say: Callable[[str], None]) -> int:
+        return self.usage(self.complete({**body, "max_tokens": 1}, say)).input
+
+    def complete(self, body: dict[str, Any], say: Callable[[str], None]) -> list[dict[str, Any]]:
+        """The chunks that answer a request in the form of OpenAI's chat API. `say` is called at each."""
         chunks: list[dict[str, Any]] = []
 
         def receive(chunk: dict[str, Any]) -> None:
-            chunks.append(chunk)
+            chunks.append(chunk if "choices" in chunk or "error" in chunk else {"error": chunk})
             say("")
 
-        self._server.handle_chat_completions(_body(question), receive)
+        # The engine would read a marker like <|im_end|> in a file as the end of the turn.
+        messages = storable(json.dumps(body["messages"], ensure_ascii=False)).replace("<|", "< |")
+        try:
+            self._server.handle_chat_completions(
+                {**body, **_ALWAYS, "messages": json.loads(messages)}, receive
+            )
+        except (ValueError, RuntimeError) as error:
+            chunks.append({"error": {"message": str(error)}})
+        return chunks
+
+    def ask(self, question: Question, say: Callable[[str], None]) -> Reply:
+        chunks = self.complete(_body(question), say)
         for chunk in chunks:
-            if "choices" not in chunk:
-                raise ArcError(f"The embedded model failed: {chunk.get('error', chunk).get('message')}")
+            if "error" in chunk:
+                raise ArcError(f"The embedded model failed: {chunk['error'].get('message')}")
         choices = [choice for chunk in chunks for choice in chunk["choices"]]
         text = "".join(choice["delta"].get("content") or "" for choice in choices)
         whole = any(choice["finish_reason"] == "stop" for choice in choices)
-        return Reply(text.strip(), whole, self._usage(chunks[-1].get("usage", {}) if chunks else {}))
+        return Reply(text.strip(), whole, self.usage(chunks))
 
-    def _usage(self, counts: dict[str, Any]) -> Usage:
+    def usage(self, chunks: list[dict[str, Any]]) -> Usage:
+        counts = chunks[-1].get("usage", {}) if chunks else {}
         cached = counts.get("prompt_tokens_details", {}).get("cached_tokens", 0)
         fresh = counts.get("prompt_tokens", 0) - cached
         return Usage(fresh, counts.get("completion_tokens", 0), cached, model=self.name, total_usd=0.0)
@@ -69,21 +110,15 @@ class Engine:
 def _body(question: Question) -> dict[str, Any]:
     shown = [turn for pair in question.examples for turn in zip(("user", "assistant"), pair, strict=True)]
     parts = [("system", question.system), *shown, ("user", question.text)]
-    return {
-        # The engine would read a marker like <|im_end|> in a file as the end of the turn.
-        "messages": [{"role": role, "content": storable(text).replace("<|", "< |")} for role, text in parts],
+    body = {
+        "messages": [{"role": role, "content": text} for role, text in parts],
         "max_tokens": question.max_tokens,
         "stop": list(question.stop),
-        "stream": True,
-        "stream_options": {"include_usage": True},
-        "return_progress": True,
-        "chat_template_kwargs": {"enable_thinking": False},
-        **(
-            {"grammar": question.grammar, "temperature": 0}
-            if question.grammar
-            else {"temperature": question.temperature}
-        ),
+        "temperature": question.temperature,
     }
+    if question.grammar:
+        body |= {"grammar": question.grammar, "temperature": 0}
+    return body
 
 
 def library() -> Any:
@@ -101,7 +136,7 @@ def library() -> Any:
     return xllamacpp
 
 
-def _load(path: Path, context_tokens: int) -> Any:
+def _load(path: Path, context_tokens: int, socket: str, key: str, readings: Path | None) -> Any:
     xllamacpp = library()
     options = xllamacpp.CommonParams()
     options.model.path = str(path)
@@ -112,18 +147,16 @@ def _load(path: Path, context_tokens: int) -> Any:
     options.warmup = False
     options.verbosity = 0
     options.cpuparams.n_threads = options.cpuparams_batch.n_threads = min(_cores(), _MOST_THREADS)
-    options.api_keys = [secrets.token_hex()]
-    # The engine insists on listening. It gets a socket that is unlinked at once, so nobody can connect.
-    # The folder is in /tmp because a socket's path is limited to about 100 bytes.
-    with tempfile.TemporaryDirectory(prefix="arc-", dir="/tmp") as folder:
-        options.hostnames = [f"{folder}/engine.sock"]
-        try:
-            return xllamacpp.Server(options)
-        except RuntimeError as error:
-            raise UsageError(
-                f"The engine can't load {path}: it is damaged, not a GGUF chat model, or too large for"
-                " this machine's memory. Correct model.name, or delete a cached file to fetch it again."
-            ) from error
+    options.hostnames, options.api_keys = [socket], [key]
+    if readings:
+        options.slot_save_path = f"{readings}/"
+    try:
+        return xllamacpp.Server(options)
+    except RuntimeError as error:
+        raise UsageError(
+            f"The engine can't load {path}: it is damaged, not a GGUF chat model, or too large for"
+            " this machine's memory. Correct model.name, or delete a cached file to fetch it again."
+        ) from error
 
 
 def _cores() -> int:

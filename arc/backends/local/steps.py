@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterator
 from typing import Any, TypeVar
 
 from arc.backends.events import End, Event, Text, ToolCall, ToolResult
-from arc.backends.local import kinds, paths
+from arc.backends.local import kinds, paths, scope, support
 from arc.backends.local.engine import Engine, Question
 from arc.backends.local.pulses import pulsing
 from arc.backends.request import Request, Tools
@@ -28,17 +28,8 @@ _QUESTION_TOKENS = 100
 _OPENING = "The file {} says:\n\n"
 # The temperature of each further try.
 _RETRIES = (0.2, 0.2, 0.2, 0.3, 0.3, 0.5, 0.5)
-_CANNOT = "The embedded model judged that this needs more than reading and writing. Use another back end."
-_NO_FILE = "The embedded model took this for adding to a file, but the task names none that it may write."
+_TRIES_FOR_SUPPORT = 2
 _HEADING = re.compile(r"^# Task \d+(?:: |\n)", re.MULTILINE)
-# The parts that the dispatcher puts after a task's description.
-_AFTERWORD = re.compile(
-    r"\n\n(?:These are the owner's instructions|A run that had read outside |Your workspace is "
-    r"|It counts as done only if |# Earlier attempts\n)"
-)
-_OUTSIDE_TEXT = re.compile(r"<untrusted>.*?</untrusted>", re.DOTALL)
-# A sensor fills a file's name into the owner's words.
-_FILLED_NAME = re.compile(r"<untrusted>([\w./-]+)</untrusted>")
 # The notes that read_file puts in place of a file's text.
 _MORE = re.compile(r"\n\[Lines \d+-\d+ of \d+\. For more, pass offset (\d+)\.\]\Z")
 _EMPTY = "(The file is empty.)"
@@ -50,6 +41,10 @@ class _Ended(Exception):
         self.end = end
 
 
+class _Beyond(Exception):
+    """The model can't do the task. The message ends a sentence about the model."""
+
+
 def work(request: Request, tools: Tools, engine: Engine) -> Iterator[Event]:
     try:
         end = yield from _Run(request, tools, engine).steps()
@@ -58,15 +53,6 @@ def work(request: Request, tools: Tools, engine: Engine) -> Iterator[Event]:
     except ArcError as error:
         end = End(Outcome.ERROR, str(error))
     yield end
-
-
-def _asked(request: Request) -> str:
-    """The subject and description. Parents, checks and outside text choose neither the action nor a file."""
-    found = re.search(rf"^# Task {request.task_id}(: |\n.*?<untrusted>\n)", request.task, re.M | re.DOTALL)
-    own = request.task[found.end() :] if found else request.task
-    if found and found[1] != ": ":  # the whole task is fenced, so only its subject counts
-        return own.partition("\n")[0]
-    return _AFTERWORD.split(_OUTSIDE_TEXT.sub("", _FILLED_NAME.sub(r"\1", own)))[0].strip()
 
 
 class _Run:
@@ -82,26 +68,35 @@ class _Run:
         self.calls = 0
 
     def steps(self) -> Step[End]:
+        try:
+            summary = yield from self._do(self.request.asked)
+        except _Beyond as beyond:
+            return (yield from self._close("failed", f"The embedded model {beyond}. Use another back end."))
+        return (yield from self._close("completed", summary))
+
+    def _do(self, asked: str) -> Step[str]:
         self._check_room()
-        asked = _asked(self.request)
+        if reason := scope.beyond(asked):
+            raise _Beyond(reason)
         named = paths.named_in(asked, self.request.access)
         kind = yield from self._ask(kinds.sorting(asked))
         if kind == kinds.ACTION:
-            return (yield from self._close("failed", _CANNOT))
+            raise _Beyond("judged that this needs more than reading and writing")
         if kind == kinds.APPEND and not named.output:
-            return (yield from self._close("failed", _NO_FILE))
+            raise _Beyond("took this for adding to a file, but the task names none that it may write")
         present = named.output in named.existing
         append = present and kind == kinds.APPEND
         replace = named.destination and (not present or kind == kinds.WRITE)
-        for path in named.existing:
+        if (append or replace) and not scope.is_prose(named.output):
+            raise _Beyond(f"can't write code or data, such as {named.output}")
+        for path in [*named.existing, *self.request.attachments]:
             if not (replace and path == named.output):
                 yield from self._read(path)
         if append or replace:
-            summary = yield from self._write(named.output, replace)
-        else:
-            summary = yield from self._compose("Give your answer.")
-            yield Text(summary)
-        return (yield from self._close("completed", summary))
+            return (yield from self._write(named.output, replace))
+        answer = yield from self._compose("Give your answer.")
+        yield Text(answer)
+        return answer
 
     def _read(self, path: str) -> Step[None]:
         """The whole file or none of it: a part would give a wrong answer, or be written back as the whole."""
@@ -131,7 +126,16 @@ class _Run:
         """A small model may begin to copy its prompt. It is stopped there, which leaves its reply empty."""
         copying = tuple(map(_OPENING.format, self.files))
         question = Question(self.system, f"{self._start()}\n\n{instruction}", self.reply_tokens, stop=copying)
-        return self._ask(question, _RETRIES if copying else ())
+        asked = self.request.asked
+        if not (self.files or scope.needs_a_source(asked)):
+            return (yield from self._ask(question))
+        for _ in range(_TRIES_FOR_SUPPORT):
+            text = yield from self._ask(question, _RETRIES if copying else ())
+            lack = support.lack(text, asked, "\n".join([*self.request.system, self._start()]))
+            if lack is None:
+                return text
+        yield Text(text)
+        raise _Beyond(f"may have made up its text, since what it read lacks {lack}")
 
     def _ask(self, question: Question, retries: tuple[float, ...] = ()) -> Step[str]:
         reply = yield from pulsing(lambda say: self.engine.ask(question, say))

@@ -25,20 +25,28 @@ def cache_folder() -> Path:
 def gguf_path(model_name: str, say: Say = lambda note: None) -> Path:
     """The file for a Hugging Face name, a folder or a .gguf file. Blocks, and tells `say` of its progress."""
     # A relative path is meant from the home, whichever workspace the run has.
-    path = Path(os.environ.get("ARC_HOME", "")) / os.path.expanduser(model_name)
-    if path.is_file():
-        return path.resolve()
-    if path.is_dir():
-        return _from_folder(path.resolve(), say)
+    home = Path(os.environ.get("ARC_HOME", ""))
+    target, given = place_of(model_name, home), home / os.path.expanduser(model_name)
+    if given.is_dir():
+        return _once(target, lambda scratch: _convert(given.resolve(), scratch, say), say)
+    return _once(target, lambda scratch: _download(model_name, scratch, say), say)
+
+
+def place_of(model_name: str, home: Path) -> Path:
+    """Where the model's file is, or will be."""
+    given = home / os.path.expanduser(model_name)
+    if given.is_file():
+        return given.resolve()
+    if given.is_dir():
+        return _place_for_folder(given.resolve())
     if not _HUB_NAME.fullmatch(model_name):
         raise UsageError(
             f"{model_name!r} is no file, folder or Hugging Face name (OWNER/MODEL). Correct model.name."
         )
-    target = cache_folder() / f"{model_name.replace('/', '--').removesuffix('.gguf')}.gguf"
-    return _once(target, lambda scratch: _download(model_name, scratch, say), say)
+    return cache_folder() / f"{model_name.replace('/', '--').removesuffix('.gguf')}.gguf"
 
 
-def _from_folder(folder: Path, say: Say) -> Path:
+def _place_for_folder(folder: Path) -> Path:
     ready = sorted(folder.glob("*.gguf"))
     if len(ready) > 1:
         raise UsageError(f"{folder} holds several .gguf files. Set model.name to one of them.")
@@ -46,8 +54,7 @@ def _from_folder(folder: Path, say: Say) -> Path:
         return ready[0]
     files = [(file.name, file.stat()) for file in sorted(folder.iterdir()) if file.is_file()]
     state = repr((folder, [(name, found.st_size, found.st_mtime_ns) for name, found in files]))
-    target = cache_folder() / f"{folder.name}-{hashlib.sha256(state.encode()).hexdigest()[:12]}.gguf"
-    return _once(target, lambda scratch: _convert(folder, scratch, say), say)
+    return cache_folder() / f"{folder.name}-{hashlib.sha256(state.encode()).hexdigest()[:12]}.gguf"
 
 
 def _once(target: Path, make: Callable[[Path], Path], say: Say) -> Path:

@@ -26,7 +26,8 @@ def command(app: App, task_id: int, as_json: bool) -> None:
     """
     task = lifecycle.get(app, task_id)
     choice = likely(app, task)
-    built = prompt.build(app, task, context_tokens=choice.context_tokens, compact=choice.compact)
+    window = choice.window(app, task)
+    built = prompt.build(app, task, context_tokens=window.tokens, compact=window.compact)
     total = estimate_tokens(built.text)
     if as_json:
         say_json({"prompt": built.text, "parts": built.sizes(), "tokens": total, "budget": built.budget})

@@ -11,6 +11,8 @@ from arc.store.tasks import Task
 from arc.text import fence
 
 _PLACEHOLDER = r"(\{\w+\})"
+_FENCED = re.compile(r"<untrusted>.*?</untrusted>", re.DOTALL)
+_FENCED_NAME = re.compile(r"<untrusted>([\w./-]+)</untrusted>")
 
 
 def sensor_file(app: App, task: Task) -> dict[str, Any]:
@@ -33,6 +35,17 @@ def split(app: App, task: Task) -> tuple[str, str]:
     subject, after_subject = _refill(str(table.get("subject", "")), task.subject, whole=True)
     description, rest = _refill(str(table.get("description", "")), task.description, whole=False)
     return _joined(subject, description), _joined(after_subject, rest)
+
+
+def asked(app: App, task: Task) -> str:
+    """The words that may choose an action or a file. Of outside text only the subject and file names count."""
+    if task.untrusted:
+        words = split(app, task)[0] or task.subject
+    elif task.description.startswith(task.subject.rstrip("…")):
+        words = task.description
+    else:
+        words = _joined(task.subject, task.description)
+    return app.masker.mask(_FENCED.sub("", _FENCED_NAME.sub(r"\1", words))).strip()
 
 
 def _refill(template: str, text: str, *, whole: bool) -> tuple[str, str]:
