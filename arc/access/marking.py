@@ -9,6 +9,7 @@ from pathlib import Path
 from arc.app import App
 from arc.errors import DeniedError
 from arc.store import machines, marks, tasks
+from arc.store.baseline import CycleBaseline
 from arc.store.cycles import Cycle
 from arc.store.tasks import Task
 from arc.text import one_line, storable
@@ -140,7 +141,7 @@ def is_outside(app: App, path: str | Path) -> bool:
 
 def running_in_place(app: App) -> list[Cycle]:
     """The runs that write the home's own files at this moment, where a chat's turn or a sensor can see them."""
-    return [each for each in machines.unsettled(app.db) if each.baseline and not each.baseline.get("tree")]
+    return [each for each in machines.unsettled(app.db) if each.baseline and not CycleBaseline.of(each).tree]
 
 
 def _is_from_running_task(app: App, key: str) -> bool:
@@ -150,7 +151,7 @@ def _is_from_running_task(app: App, key: str) -> bool:
     for cycle in running_in_place(app):
         task = tasks.get(app.db, cycle.task_id)
         with suppress(OSError):
-            is_new = (app.home.origin / key).stat().st_ctime_ns >= cycle.baseline.get("began_ns", 0)
+            is_new = (app.home.origin / key).stat().st_ctime_ns >= CycleBaseline.of(cycle).began_ns
             if is_new and task and is_marked(app, task):
                 return True
     return False

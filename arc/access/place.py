@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from arc.app import App
 from arc.store import cycles
+from arc.store.baseline import CycleBaseline
 from arc.store.tasks import Task
 
 
@@ -32,8 +33,8 @@ class Place:
 
 
 def of(app: App, task: Task) -> Place:
-    """That of the task's run; an empty one if none is under way."""
+    """The place of the task's run, or an empty one if no run is under way."""
     for cycle in cycles.of_task(app.db, task.id)[-1:]:
-        if cycle.baseline and "place" in cycle.baseline:
-            return Place(**cycle.baseline["place"])
+        if stored := CycleBaseline.of(cycle).place:
+            return Place(**stored)
     return Place()

@@ -9,6 +9,7 @@ from arc.app import App
 from arc.errors import NotFoundError
 from arc.home import CODE_FOLDERS, Home
 from arc.store import changesets, machines
+from arc.store.baseline import CycleBaseline
 
 _DATA = (".txt", ".json", ".jsonl", ".csv", ".log", ".gitkeep")
 
@@ -62,12 +63,12 @@ def by_model(app: App, units: list[str]) -> dict[str, bool]:
     if not present:
         return {}
     # In this order: a run that ends in between has marked its files by the second query.
-    running = [cycle.baseline for cycle in machines.unsettled(app.db) if cycle.baseline]
+    running = [CycleBaseline.of(cycle) for cycle in machines.unsettled(app.db)]
     found = {path: approved for path, approved in changesets.model_code(app.db).items() if path in present}
     tree = None if app.home.root == app.home.origin else app.home.root.name
     for baseline in running:
-        if baseline["by_model"] and baseline.get("tree") == tree:
-            found |= dict.fromkeys(changed_since(app.home, baseline["code"], units), False)
+        if baseline.by_model and baseline.tree == tree:
+            found |= dict.fromkeys(changed_since(app.home, baseline.code, units), False)
     return found
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from arc.settings.files import read_environment, read_toml
 from arc.store import backup as store
 from arc.store import cycles, migrations, pauses, search, tasks
 from arc.store import outbox as effects
+from arc.store.baseline import CycleBaseline
 from arc.tasks.pauses import QUEUE
 
 
@@ -117,6 +119,14 @@ def _incoming(staged: Home) -> list[str]:
     return [*sorted(n for n in names if n != "db" and not n.startswith("db/arc.sqlite")), "db/arc.sqlite"]
 
 
+def _as_archived(baseline: CycleBaseline) -> CycleBaseline:
+    """Trees and other repositories are not in the archive, so only the home's own files are left to wind up."""
+    if baseline.tree:
+        return replace(baseline, repositories={}, by_model=False, tree=None, trees=[])
+    home = {name: each for name, each in baseline.repositories.items() if name == ""}
+    return replace(baseline, repositories=home, trees=[])
+
+
 def _prepare(staged: Home, home: Home, made: str) -> dict[str, Any]:
     app, reason = App(staged, Settings()), f"restored from a backup of {made}"
     with closing(app.db), app.db.transaction():
@@ -128,19 +138,7 @@ def _prepare(staged: Home, home: Home, made: str) -> dict[str, Any]:
                 "task", cycle.task_id, "restore", "The home was restored from a backup made during its run"
             )
             if cycle.baseline:
-                # Trees and other repositories are not in the archive, so only the home's own files are wound up.
-                apart = bool(cycle.baseline.get("tree"))
-                own = {
-                    name: each for name, each in cycle.baseline["repositories"].items() if not (name or apart)
-                }
-                by_model = cycle.baseline["by_model"] and not apart
-                left: dict[str, object] = {
-                    "repositories": own,
-                    "by_model": by_model,
-                    "tree": None,
-                    "trees": [],
-                }
-                cycles.update(app.db, cycle.id, baseline={**cycle.baseline, **left})
+                cycles.update(app.db, cycle.id, baseline=_as_archived(CycleBaseline.of(cycle)).to_json())
         outbox.notice_lost(app)
         outbox.stop(app, reason)
         advice = f"{reason}; cancel the tasks that were done after it, then `arc resume`"

@@ -16,6 +16,7 @@ from arc.changes.git.landing import Landing, key_of
 from arc.changes.git.transaction import transaction
 from arc.errors import ArcError, WaitError
 from arc.store import changesets, outbox, tasks
+from arc.store.baseline import TreeFacts
 from arc.store.changesets import Changeset
 from arc.store.tasks import Task
 
@@ -54,18 +55,13 @@ def tip_to_continue(app: App, task: Task, git: Git) -> str | None:
     return git.resolve(f"refs/heads/{task.branch}") if own else None
 
 
-def work_for(app: App, task: Task, cycle_id: int, facts: dict[str, Any]) -> dict[str, Any]:
-    """What is stored with a run's changes. `facts` are its tree's."""
-    work = {
-        "branch": task.branch,
-        "base": facts["base"],
-        "parent": facts["commit"],
-        "new": not facts["continued"],
-    }
+def work_for(app: App, task: Task, cycle_id: int, tree: TreeFacts) -> dict[str, Any]:
+    """What is stored with the changes that a run made in `tree`."""
+    work = {"branch": task.branch, "base": tree.base, "parent": tree.commit, "new": not tree.continued}
     line = line_of(app, task)
-    if facts["continued"] and any(each.sha for each in line):
+    if tree.continued and any(each.sha for each in line):
         return {**work, "line": line[-1].work["line"], "start": line[-1].work["start"]}
-    start = facts["commit"] if of_task(app, task) else facts["base_commit"]
+    start = tree.commit if of_task(app, task) else tree.base_commit
     return {**work, "line": cycle_id, "start": start}
 
 

@@ -2,18 +2,19 @@
 
 import os
 import time
-from typing import Any
+from dataclasses import replace
 
 from arc import clock, presence, processes
 from arc.access import provenance, sandbox
 from arc.app import App
 from arc.changes import commits
 from arc.messages import notify
-from arc.run import marked_files, verdict
+from arc.run import blame, marked_files, verdict
 from arc.run.choice import Choice
 from arc.run.state import Done, Ending, Run
-from arc.run.workspaces import Workspace, harvest
+from arc.run.workspaces import Workspace, owed
 from arc.store import chats, cycles, machines
+from arc.store.baseline import CycleBaseline
 from arc.store.cycles import Cycle
 from arc.store.outcomes import Outcome
 from arc.store.tasks import Task
@@ -21,7 +22,7 @@ from arc.tasks import lifecycle, pauses
 from arc.text import keep_ends
 
 
-def start(app: App, task: Task, choice: Choice | None, baseline: dict[str, Any]) -> Cycle | None:
+def start(app: App, task: Task, choice: Choice | None, baseline: CycleBaseline) -> Cycle | None:
     """Claim the task and open its cycle, atomically. None if it is no longer there to take."""
     with app.db.transaction():
         if lifecycle.get(app, task.id) != task:
@@ -38,13 +39,13 @@ def start(app: App, task: Task, choice: Choice | None, baseline: dict[str, Any])
             model=choice.model_for(task) if choice else "",
             dispatcher=presence.sign(app.home),
             marker=os.urandom(12).hex(),
-            baseline={**baseline, "machine": app.db.machine, "began_ns": time.time_ns()},
+            baseline=replace(baseline, machine=app.db.machine, began_ns=time.time_ns()).to_json(),
             started_at=clock.stamp(),
         )
 
 
 def block(app: App, task: Task, question: str) -> None:
-    """The task can't start until the owner has acted."""
+    """Block a task that can't start until the owner has acted, unless it has changed meanwhile."""
     with app.db.transaction():
         if lifecycle.get(app, task.id) == task:
             lifecycle.move(app, task.id, "block", question)
@@ -52,8 +53,10 @@ def block(app: App, task: Task, question: str) -> None:
 
 def finish(app: App, workspace: Workspace, cycle: Cycle, ending: Ending, run: Run | None = None) -> Done:
     """End the cycle, and store what the run changed as owed to git. After a crash there is no `run`."""
+    if run:
+        ending = blame.weigh(run, run.choice, ending)
     ran = lifecycle.get(app, cycle.task_id)
-    marked = marked_files.find(workspace.app, ran, cycle.baseline.get("began_ns", 0))
+    marked = marked_files.find(workspace.app, ran, CycleBaseline.of(cycle).began_ns)
     found = workspace.collect(ran, cycle)
     if found.trouble and ending.outcome == Outcome.FINISHED:
         ending = Ending(Outcome.ERROR, found.trouble)
@@ -65,7 +68,7 @@ def finish(app: App, workspace: Workspace, cycle: Cycle, ending: Ending, run: Ru
         task = lifecycle.get(app, cycle.task_id) if late else end(app, cycle, ending)
         cycles.update(app.db, cycle.id, baseline=None, **progress)
         marked_files.store(app, task, marked)
-        harvest.store(app, task, cycle, found, late=late)
+        owed.store(app, task, cycle, found, late=late)
         return task
 
     task = app.db.persist(store)
@@ -109,10 +112,8 @@ def recover(app: App, *, turns: bool = False) -> list[Task]:
         ended = processes.Family(cycle.marker or "", cycle.leader).end()
         orphans = f"; {ended} of its processes were still running, and were ended" if ended else ""
         ending = Ending(Outcome.CRASHED, f"The dispatcher crashed during this run{orphans}")
-        try:
+        with workspace:
             done = finish(app, workspace, cycle, ending)
-        finally:
-            workspace.release()
         commit(app, done)
         recovered.append(done.task)
     commits.apply_owed(app)

@@ -1,4 +1,4 @@
-"""Running a task's `--script` or `--check`, with no model."""
+"""Running a task's `--script`, or another shell command of a run, with no model."""
 
 from arc.access import confinement
 from arc.run.child import Child
@@ -6,12 +6,13 @@ from arc.run.state import Ending, Run
 from arc.run.transcripts import Output
 from arc.shell import describe_exit
 from arc.store.outcomes import Outcome
-from arc.tasks import checks, lifecycle
 from arc.text import keep_ends
 
 KEPT_BYTES = 20_000
 # Output goes to the transcript by whole lines, so that a secret is never split past the mask.
 LONGEST_LINE_BYTES = 1_000_000
+# The outcomes of a command that failed by itself, and was not stopped from outside.
+FAILED = (Outcome.ERROR, Outcome.CUT_OFF)
 
 
 def run_script(run: Run) -> Ending:
@@ -23,22 +24,9 @@ def run_script(run: Run) -> Ending:
     if ending.outcome == Outcome.FINISHED:
         return ending._replace(text=ending.text or "The script exited with 0.")
     # Unlike a model's run, a script that hung is not tried again: nobody would look at what it had done.
-    failed = ending.outcome in (Outcome.ERROR, Outcome.CUT_OFF)
-    return Ending(Outcome.ERROR, f"The script failed. {ending.text}") if failed else ending
-
-
-def check(run: Run, ending: Ending) -> Ending:
-    """`ending`, unless the task is still open and its check fails."""
-    command = checks.command_of(run.app, run.task)
-    if ending.outcome != Outcome.FINISHED or command is None:
-        return ending
-    if lifecycle.get(run.app, run.task.id).status != "active":
-        return ending
-    checked = checks.follow(run.app, run.task, command, run.environment, lambda words: follow(run, words))
-    if checked.outcome in (Outcome.ERROR, Outcome.CUT_OFF):
-        output = checks.explained(run.app, run.task, checked.text)
-        return Ending(Outcome.CHECK_FAILED, f"The check `{command}` failed. {output}")
-    return ending if checked.outcome == Outcome.FINISHED else checked
+    if ending.outcome in FAILED:
+        return Ending(Outcome.ERROR, f"The script failed. {ending.text}")
+    return ending
 
 
 def follow(run: Run, words: list[str]) -> Ending:

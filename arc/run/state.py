@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from arc.app import App
 from arc.run import transcripts
+from arc.run.choice import Choice
 from arc.run.gate import Gate
 from arc.store.cycles import Cycle
 from arc.store.outcomes import Outcome
@@ -57,6 +58,8 @@ class Run:
     app: App
     task: Task
     cycle: Cycle
+    # The back end. A script has none.
+    choice: Choice | None
     environment: dict[str, str]
     # Set when the dispatcher is told to stop.
     stop: threading.Event

@@ -42,7 +42,7 @@ def spend(
     app: App, task: Task, cycle: Cycle, usage: Usage, like: PastRun | None, price: dict[str, float]
 ) -> Spent:
     """Book a run. Only one that reaches a cap is worth booking reply by reply, to see where it stops."""
-    run = Run(app, task, cycle, {}, _NEVER, lambda record: None, Gate(app, task, {}))
+    run = Run(app, task, cycle, None, {}, _NEVER, lambda record: None, Gate(app, task, {}))
     with suppress(_CapReachedError), app.db.transaction():
         if Meter(run, price).add(usage):
             raise _CapReachedError

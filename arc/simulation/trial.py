@@ -24,6 +24,7 @@ from arc.simulation.scenario import Rehearsal, Scenario
 from arc.simulation.sources import Arrival, Source
 from arc.simulation.timeline import TICK, Timeline, next_tick
 from arc.store import cycles, scratch, sensors
+from arc.store.baseline import CycleBaseline
 from arc.store.cycles import Cycle
 from arc.store.outcomes import Outcome
 from arc.store.scratch import Scratch
@@ -187,7 +188,7 @@ class Trial:
     def _dispatch(self) -> None:
         timeouts.expire(self._app)
         while self._free and (pick := most_urgent(self._app)):
-            if cycle := record.start(self._app, pick.task, pick.choice, {}):
+            if cycle := record.start(self._app, pick.task, pick.choice, CycleBaseline()):
                 self._start(pick, cycle)
             else:
                 self._count("capped", self._roles[pick.task.id].source)

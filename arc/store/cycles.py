@@ -20,6 +20,7 @@ class Cycle(NamedTuple):
     dispatcher: str | None
     marker: str | None
     leader: str | None
+    # The JSON of a `CycleBaseline`.
     baseline: Any
     started_at: str
     ended_at: str | None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from arc.store import cycles
+from arc.store.baseline import CycleBaseline
 from arc.store.cycles import Cycle
 from arc.store.database import Database
 
@@ -36,7 +37,7 @@ def unsettled(db: Database) -> list[Cycle]:
         return cycles.unfinished(db)
     rows = db.all("SELECT id FROM cycles WHERE baseline IS NOT NULL ORDER BY id")
     found = (cycles.get(db, row["id"]) for row in rows)
-    return [each for each in found if each and each.baseline and each.baseline.get("machine") == db.machine]
+    return [each for each in found if each and CycleBaseline.of(each).machine == db.machine]
 
 
 def describe(db: Database) -> str:

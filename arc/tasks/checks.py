@@ -22,14 +22,19 @@ def command_of(app: App, task: Task) -> str | None:
     return task.check_command or (table and table.check) or None
 
 
+def setup_of(app: App, task: Task) -> str:
+    """The command that makes a checkout of the task's repository ready, if it has one."""
+    table = app.settings.repos.get(task.repo or "")
+    return table.setup if table else ""
+
+
 def is_confined(app: App, task: Task) -> bool:
     """Whether its check and setup go into the sandbox. The commands are the owner's, but they run the model's code."""
     return bool(task.sandboxed or task.untrusted or task.repo or confinement.hosts_for(app, task) is not None)
 
 
 def has_commands(app: App, task: Task) -> bool:
-    table = app.settings.repos.get(task.repo or "")
-    return bool(command_of(app, task) or (table and table.setup))
+    return bool(command_of(app, task) or setup_of(app, task))
 
 
 def require_confinable(app: App, task: Task) -> None:

@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from arc.dispatch import tick
-from arc.run.workspaces import Workspace
 from tests.support.homes import close_call, wait_for, write_call
 
 
@@ -47,23 +45,6 @@ def test_a_task_too_big_for_a_day_asks_and_lets_the_others_go(home, budget):
     assert home.task(big)["status"] == "pending"
     home.arc("tick", now="2031-01-05T12:01:00Z", code=None)
     assert home.task(big)["status"] == "blocked" and any("split the task" in text for text in told())
-
-
-def test_a_task_whose_workspace_raises_is_failed_and_the_next_runs(home, monkeypatch):
-    told, opening = home.listen(), Workspace.open
-
-    def open_or_raise(workspace, task):
-        if task.id == 1:
-            raise PermissionError(13, "Permission denied")
-        return opening(workspace, task)
-
-    monkeypatch.setattr(Workspace, "open", open_or_raise)
-    home.add("First", "--script", "true"), home.add("Second", "--script", "true")
-    with home.app() as app:
-        tick.dispatch(app, drain=True)
-    assert [task["status"] for task in home.tasks()] == ["failed", "completed"]
-    assert "Permission denied" in told()[0]
-    assert "failed today: 1" in home.arc("status").stdout
 
 
 def test_a_step_of_upkeep_that_fails_stops_nothing_else(home):

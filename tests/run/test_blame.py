@@ -16,6 +16,7 @@ from arc.run import blame, record
 from arc.run.state import Ending
 from arc.settings import Settings
 from arc.store import cycles, notices, tasks
+from arc.store.baseline import CycleBaseline
 from arc.store.outcomes import Outcome
 from arc.tasks import lifecycle, pauses, queue
 from arc.tasks.new import NewTask
@@ -48,7 +49,7 @@ class World:
             for _ in range(100):
                 if (chosen := pick.most_urgent(self.app)) is None:
                     break
-                cycle = record.start(self.app, chosen.task, chosen.choice, {})
+                cycle = record.start(self.app, chosen.task, chosen.choice, CycleBaseline())
                 run = SimpleNamespace(app=self.app, task=self.task(cycle.task_id), cycle=cycle, answered=True)
                 ending = blame.weigh(run, chosen.choice, answer(chosen.task.id))
                 with self.app.db.transaction():

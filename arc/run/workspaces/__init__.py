@@ -1,5 +1,5 @@
-"""Where a run works: in the owner's own files, or in trees of its own. `Workspace.open` chooses."""
+"""Where a run works: in the owner's own files, or in trees of its own. `kinds.choose` decides."""
 
-from arc.run.workspaces.workspace import NOTHING, Workspace, usable_workers
+from arc.run.workspaces.workspace import Workspace, usable_workers
 
-__all__ = ["NOTHING", "Workspace", "usable_workers"]
+__all__ = ["Workspace", "usable_workers"]

@@ -10,13 +10,15 @@ from arc.access import sandbox
 from arc.access.place import Place
 from arc.app import App
 from arc.changes import commits, kept
-from arc.changes.git import Baseline, Change, GitError, Repo
+from arc.changes.git import Baseline, Change, GitError
 from arc.changes.git.command import Git, file_errors
 from arc.changes.loose import Loose
 from arc.errors import ArcError
 from arc.home import IDENTITY_FILES
 from arc.run.workspaces import slots, unwatched
+from arc.run.workspaces.kinds import Kind, Use, Workdir
 from arc.store import changesets
+from arc.store.baseline import CycleBaseline
 from arc.store.tasks import Task
 from arc.tasks import hosted
 
@@ -45,7 +47,8 @@ class Baselines:
         self._last: dict[Path, _Taken] = {}
         self._slot: slots.Slot | None = None
 
-    def take(self, app: App, scopes: dict[str, list[str]], *, by_model: bool) -> dict[str, Any]:
+    def take(self, app: App, scopes: dict[str, list[str]], *, by_model: bool) -> CycleBaseline:
+        """Note the files in `scopes`. A repository that git fails on is reported, and left out."""
         taken = {}
         for name, scope in scopes.items():
             try:
@@ -53,10 +56,11 @@ class Baselines:
                     taken[name] = self._baseline(app, name, scope, by_model)
             except GitError as error:
                 commits.report_git_trouble(app, name, error)
-        return {"repositories": taken, "spares": self._slot.name if taken and self._slot else None}
+        spares = self._slot.name if taken and self._slot else None
+        return CycleBaseline(taken, spares, by_model)
 
     def _folder(self, app: App, name: str) -> Path:
-        """An empty one for this repository."""
+        """Clear a folder of this name in the slot, and give its path."""
         if self._slot is None:
             self._slot = slots.take(app, "in-place")
             self._slot.empty()
@@ -86,11 +90,13 @@ class Baselines:
         """Let git work in the sandbox, in the repository where the run works. It is no loss if it can't."""
         from arc.run.workspaces import git_data
 
-        name = next(filter(None, scopes), "")
-        if name or not (task.repo or place.folder):
-            with suppress(GitError, OSError):
-                git, inside = Git(commits.repository(app, name).root), scopes[name][0] if name else "."
-                git_data.in_place(app, git, inside, self._folder(app, "git"), place)
+        project = next(filter(None, scopes), "")
+        if not project and (task.repo or place.folder):
+            return  # It works in a tree, which has git data of its own.
+        inside = scopes[project][0] if project else "."
+        with suppress(GitError, OSError):
+            git = Git(commits.repository(app, project).root)
+            git_data.in_place(app, git, inside, self._folder(app, "git"), place)
 
     def changes_since(
         self, app: App, name: str, stored: dict[str, Any], copies: Path
@@ -116,15 +122,15 @@ class Baselines:
             self._slot.unlock()
 
 
-def scopes(app: App, task: Task, by_model: bool, *, home: bool, project: bool) -> dict[str, list[str]]:
-    """By repository ('' is the home), the paths whose changes are the run's, of those that it uses in place."""
+def scopes(app: App, task: Task, kind: Kind, workdir: Workdir | None, by_model: bool) -> dict[str, list[str]]:
+    """For each repository that the run uses in place ('' is the home), the paths whose changes are the run's."""
     found = {}
-    if home:
+    if kind.home is Use.IN_PLACE:
         unconfined = by_model and hosted.has_shell(app, task) and not sandbox.available()
         found[""] = [*app.settings.dispatch.commit, *(GUARDED if unconfined else ())]
-    if project and task.workdir and (other := Repo.containing(Path(task.workdir))):
-        name = "" if other.root == app.home.root else str(other.root)
-        found.setdefault(name, []).append(os.path.relpath(task.workdir, other.root))
+    if workdir and kind.project is Use.IN_PLACE:
+        name = "" if workdir.is_in_home else str(workdir.git.root)
+        found.setdefault(name, []).append(workdir.inside)
     return found
 
 

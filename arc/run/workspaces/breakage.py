@@ -1,8 +1,9 @@
 """Whether the skills, sensors and workflow types that a run changed still load."""
 
 import subprocess
+import time
 
-from arc import skills
+from arc import pipes, skills
 from arc.access import provenance
 from arc.app import App
 from arc.sensors import discovery, results
@@ -13,14 +14,18 @@ from arc.skills.job import Job
 from arc.store import actors
 from arc.text import decode, one_line
 
+_KEPT_ERROR_BYTES = 4000
+
 
 def find(app: App, paths: list[str]) -> dict[str, str]:
     """The units among `paths` that are broken, each with the reason."""
     units = {
         provenance.unit_of(path) for path in paths if path.startswith(("skills/", "sensors/", "workflows/"))
     }
+    if not units:
+        return {}
     broken = {unit: why for unit in sorted(units) if (why := _static_fault(app, unit, paths))}
-    sensors = [sensor for sensor in discovery.discover(app) if set(sensor.units) & units] if units else []
+    sensors = [sensor for sensor in discovery.discover(app) if set(sensor.units) & units]
     for attempt in try_out(app, sensors, "inspect") if sensors else ():
         result = results.judge(app, attempt)[0]
         if result.result == "failed":
@@ -34,28 +39,19 @@ def find(app: App, paths: list[str]) -> dict[str, str]:
 
 
 def _static_fault(app: App, unit: str, paths: list[str]) -> str | None:
-    """What can be seen without running anything, which is all that is seen of code that must wait."""
+    """A fault that shows without running the code. Code that waits for the owner is checked no further."""
     place = app.home.root / unit
     if unit.startswith(("sensors/", "workflows/")) and unit.endswith(".py") and place.is_file():
         try:
             compile(decode(place.read_bytes()), unit, "exec")
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             return f"{type(error).__name__}: {error}"
-    touched = [
-        path
-        for path in paths
-        if provenance.unit_of(path) == unit and path.lower().endswith((".py", "/skill.md"))
-    ]
-    if (
-        unit.startswith("skills/")
-        and touched
-        and place.name in skills.folders(app.home)
-        and any(place.glob("*"))
-    ):
-        return next(
-            (each.message for each in skills.check(app.home, place.name) if each.level == "error"), None
-        )
-    return None
+    own = (path for path in paths if provenance.unit_of(path) == unit)
+    if not unit.startswith("skills/") or not any(path.lower().endswith((".py", "/skill.md")) for path in own):
+        return None
+    if place.name not in skills.folders(app.home) or not any(place.glob("*")):
+        return None
+    return next((each.message for each in skills.check(app.home, place.name) if each.level == "error"), None)
 
 
 def _command_fault(app: App, skill: str) -> str | None:
@@ -82,13 +78,15 @@ def _load_fault(app: App, unit: str, host: str, file: str) -> str | None:
     if how == "waiting":
         return None
     order = Job.of(app, unit.partition("/")[2], how, {}, unit=unit)
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with job.spawn(app, order, host, how, job.environment(app, how), **streams) as process:
-        try:
-            errors = process.communicate(timeout=app.settings.sensors.timeout)[1]
-        except subprocess.TimeoutExpired:
-            process.kill()
-            return f"{file} does not finish loading"
+        assert process.stderr
+        errors = pipes.Pipe(process.stderr.fileno(), _KEPT_ERROR_BYTES)
+        deadline = time.monotonic() + app.settings.sensors.timeout
+        for _ in pipes.output(process, errors):
+            if process.returncode is None and time.monotonic() > deadline:
+                process.kill()
+                return f"{file} does not finish loading"
     if not process.returncode:
         return None
-    return one_line(errors.decode(errors="replace")[-500:], 500) or f"{file} exits"
+    return one_line(errors.text[-500:], 500) or f"{file} exits"

@@ -10,7 +10,8 @@ from arc.changes import kept
 from arc.changes.git import Change, worktree
 from arc.changes.git.records import parents
 from arc.run.workspaces.by_products import is_by_product, is_cache
-from arc.run.workspaces.tree import Tree, Work
+from arc.run.workspaces.tree import Tree
+from arc.run.workspaces.work import Work
 from arc.text import one_line
 
 _NAMED = 10
@@ -30,9 +31,10 @@ def settle(
     folder: Path,
     task_id: int,
 ) -> Said:
-    """`uncommitted` are changes that git could take and is not to. `folder` is where the run's files are kept.
+    """Bring each leftover to the owner's files if it `lands`, and otherwise keep it in `folder`.
 
-    It can be called again after a crash: a file that `Tree.work` would miss if it were gone is only copied.
+    `uncommitted` are changes that git could take, but that lie outside the folders that Arc commits.
+    It can be called again after a crash: a file that `work.left_in` would miss if it were gone is only copied.
     """
     reasons = {change.path: change.refused for change in work.changes if change.refused}
     reasons |= work.unstored
@@ -70,7 +72,7 @@ def _is_reachable(root: Path, path: str) -> bool:
 
 
 def _bring(tree: Tree, path: str, task_id: int) -> bool:
-    """False if the owner's file has changed meanwhile. It then stays, and the run's version goes beside it."""
+    """Put the run's version in the owner's files. False if theirs has changed meanwhile, so that it went beside it."""
     source, target = tree.root / path, tree.git.source.root / path
     taken = os.path.lexists(target) and (
         _is_folder(target) or target.lstat().st_ctime_ns > tree.manifest.ready_ns

@@ -13,6 +13,7 @@ from arc.app import App
 from arc.changes import kept
 from arc.home import TREES, Home
 from arc.store import machines
+from arc.store.baseline import CycleBaseline
 from arc.text import write_atomically
 
 STATE = f"{TREES}/.state"
@@ -84,16 +85,6 @@ def stem_for(app: App, repository: Path) -> str:
     return f"{name}-{hashlib.sha256(os.fsencode(repository)).hexdigest()[:6]}"
 
 
-def names_in(baseline: dict[str, Any]) -> set[str]:
-    """The slots of a cycle."""
-    names = {
-        baseline.get("tree"),
-        baseline.get("spares"),
-        *(each["slot"] for each in baseline.get("trees", ())),
-    }
-    return {name for name in names if name}
-
-
 def unsettled(app: App) -> set[str]:
     """The slots of runs that are under way, or that crashed and have not been wound up."""
-    return {name for cycle in machines.unsettled(app.db) for name in names_in(cycle.baseline or {})}
+    return {name for cycle in machines.unsettled(app.db) for name in CycleBaseline.of(cycle).slots}
