@@ -28,16 +28,8 @@ REGISTRIES = (
 
 _PASSED = (
     *("PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_*"),
-    *(
-        "HTTP_PROXY",
-        "HTTPS_PROXY",
-        "ALL_PROXY",
-        "NO_PROXY",
-        "http_proxy",
-        "https_proxy",
-        "all_proxy",
-        "no_proxy",
-    ),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
 
@@ -208,11 +200,9 @@ def guard_words(app: App, task: Task) -> list[str]:
         return _setting(at.environment)
     from arc.access import sandbox
 
-    open_to_it = [
-        *at.trees,
-        *at.writable,
-        *([] if str(app.home.origin) in at.guarded else [str(app.home.origin)]),
-    ]
+    open_to_it = [*at.trees, *at.writable]
+    if str(app.home.origin) not in at.guarded:
+        open_to_it.append(str(app.home.origin))
     words = sandbox.guard(str(workspace(app, task)), at.guarded, open_to_it) if sandbox.available() else []
     return [*words, *_setting(at.environment)]
 

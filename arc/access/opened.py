@@ -48,7 +48,7 @@ class Opened:
                     yield self._folders[watch] / os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
 
     def moved_folders(self) -> list[Path]:
-        """Those that have another name now, as they do if one above them was renamed. Call `files` first."""
+        """The watched folders that were renamed, or lie in one that was. Call `files` first."""
         watched = ((self._folders[watch], inode) for watch, inode in self._inodes.items())
         return [folder for folder, inode in watched if _inode(folder) != inode]
 

@@ -48,7 +48,7 @@ def line_of(app: App, task: Task) -> list[Changeset]:
 
 
 def tip_to_continue(app: App, task: Task, git: Git) -> str | None:
-    """None for a thread's first run: a branch that has its name then is somebody else's."""
+    """The tip of the task's branch. None for a thread's first run: a branch of that name is then somebody else's."""
     own = changesets.on_branches(app.db, task.thread_id)
     if any(each.state == "owed" for each in own):
         raise WaitError(f"The last run's work is not on {task.branch} yet; `arc status` says why.")

@@ -7,6 +7,7 @@ from arc.changes import branches, commits, repositories
 from arc.changes.git import GitError, objects
 from arc.changes.git.command import Git, file_errors
 from arc.changes.git.landing import Landing
+from arc.changes.git.transaction import checked_out_ref
 from arc.errors import ArcError
 from arc.store import changesets
 from arc.store.changesets import ON_BRANCH, UNFINISHED, Changeset
@@ -42,7 +43,7 @@ def _places(git: Git, changeset: Changeset) -> dict[str, str]:
         return {}  # The repository is gone.
     if changeset.hold != ON_BRANCH:
         head = git.resolve("HEAD")
-        is_on_it = git.answer("symbolic-ref", "--quiet", "HEAD") == f"refs/heads/{changeset.branch}"
+        is_on_it = checked_out_ref(git) == f"refs/heads/{changeset.branch}"
         return {head: "your checkout"} if head and not is_on_it else {}
     if changeset.state == "held" and branches.bases_with(changeset):
         return {}  # A true merge, which is reverted or refused as an approved one is.

@@ -68,22 +68,32 @@ def one_at_a_time(app: App) -> Iterator[None]:
 
 
 def apply_owed(app: App) -> None:
-    """Each repository takes its changesets in order, and so does each --repo task's branch."""
+    """Commit or hold all that is owed. Each repository, and each --repo task's branch, takes its own in order."""
     if not changesets.in_state(app.db, "owed"):
         return
     stuck, done = set(), set()
     with one_at_a_time(app):
         for changeset in changesets.in_state(app.db, "owed"):
             queue = changeset.repository, changeset.hold == ON_BRANCH and changeset.branch
-            if queue not in stuck:
-                try:
-                    {None: _commit, ON_BRANCH: _add_to_branch}.get(changeset.hold, _hold)(app, changeset)
-                    done.add(changeset.repository)
-                except ArcError as error:
-                    stuck.add(queue)
-                    report_git_trouble(app, changeset.repository, error)
+            if queue in stuck:
+                continue
+            try:
+                _apply(app, changeset)
+                done.add(changeset.repository)
+            except ArcError as error:
+                stuck.add(queue)
+                report_git_trouble(app, changeset.repository, error)
     for name in done - {name for name, _ in stuck}:
         report_git_works(app, name)
+
+
+def _apply(app: App, changeset: Changeset) -> None:
+    if changeset.hold is None:
+        _commit(app, changeset)
+    elif changeset.hold == ON_BRANCH:
+        _add_to_branch(app, changeset)
+    else:
+        _hold(app, changeset)
 
 
 def report_git_trouble(app: App, name: str, error: ArcError) -> None:
@@ -219,7 +229,7 @@ def _hold(app: App, changeset: Changeset) -> None:
 
 
 def _revert_in_place(app: App, changeset: Changeset, changes: "list[Change]") -> None:
-    """For what a trusted run broke or must not change, and for what release f3d54ee had yet to hold."""
+    """Take out of the files what a trusted run broke or must not change, or release f3d54ee had yet to hold."""
     from arc.changes import kept
     from arc.changes.git.command import file_errors
 

@@ -20,7 +20,7 @@ SHORTEST_SHA = 7
 
 
 def _held(app: App, task: Task) -> list[Changeset]:
-    """A --repo task's branch is decided as a whole, with the work of the thread's other turns."""
+    """The task's held changesets. A --repo task's branch is decided as a whole, so its other turns' count too."""
     own = [each for each in changesets.of_task(app.db, task.id) if each.hold != ON_BRANCH]
     line = branches.line_of(app, task) if task.repo else []
     return [each for each in (*own, *line) if each.state == "held"]
@@ -55,7 +55,7 @@ def require_no_run(app: App, task: Task) -> None:
 
 
 def approve(app: App, task_id: int, expected: str | None = None) -> list[Changeset]:
-    """`expected` is the `sha` of the diff that the owner saw; several are joined by commas."""
+    """Merge what waits. `expected` is the `sha` of the diff that the owner saw; several are joined by commas."""
     app.caller.require_owner("approve a change")
     held = waiting(app, task_id)
     # What broke a skill or sensor is merged only by an approval of its own.
@@ -105,7 +105,7 @@ def land_all(app: App, held: list[Changeset], tips: dict[int, str]) -> None:
 
 
 def _land_in_order(app: App, held: list[Changeset], tips: dict[int, str]) -> None:
-    """A workspace's repository goes before the home, since that is where a conflict is likely."""
+    """Merge the project's changes before the home's, since a conflict is likelier there."""
     if line := [each for each in held if each.hold == ON_BRANCH]:
         last = line[-1]
         merged = branches.merge(app, last, tips.get(last.id) or branches.tip_of(last))
@@ -116,7 +116,7 @@ def _land_in_order(app: App, held: list[Changeset], tips: dict[int, str]) -> Non
 
 
 def note_merged(app: App, line: list[Changeset], merged: str | None, how: str) -> None:
-    """Each keeps the sha of its own commit, by which it is undone."""
+    """Record that the changesets of a branch are merged. Each keeps the sha of its own commit, by which it is undone."""
     with app.db.transaction():
         for each in line:
             move(app, each, "approve", f"Task #{each.task_id}: {how}", work={**each.work, "merged": merged})
@@ -164,14 +164,14 @@ def land(app: App, changeset: Changeset, tip: str | None = None) -> None:
 
 
 def discard(app: App, changeset: Changeset, reason: str = "") -> None:
-    """The branch stays, so nothing is lost."""
+    """Reject a held changeset. Its branch stays, so nothing is lost."""
     with app.db.transaction():
         move(app, changeset, "reject", reason)
         notify.clear(app, f"held:{changeset.id}")
 
 
 def diff(app: App, changeset: Changeset) -> str:
-    """Of this changeset alone."""
+    """The patch of this changeset, without the others on its branch."""
     repo = repository(app, changeset.repository)
     on_own_branch = changeset.state in ("held", "rejected") and changeset.hold != ON_BRANCH
     revision = changeset.branch if on_own_branch else changeset.sha

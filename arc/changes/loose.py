@@ -1,12 +1,10 @@
 """Files that a run can change in place although git doesn't watch them. Copies make such a change undoable."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from arc.changes import kept
-from arc.changes.git import ConflictError
+from arc.changes.git import ConflictError, worktree
 from arc.text import one_line
 
 IGNORED = "git ignores it"
@@ -44,14 +42,13 @@ def put_back(root: Path, copies: Path, files: list[Loose], *, only_check: bool =
             f"been edited again, or has no copy in {copies}, so nothing was undone. Put it right by hand, and "
             "use `git revert` for the task's commits."
         )
-    for each in () if only_check else [each for each in to_do if each not in stuck]:
+    for each in to_do:
+        if only_check or each in stuck:
+            continue
         target = root / each.path
         if each.existed:
             target.parent.mkdir(parents=True, exist_ok=True)
-            beside = target.with_name(".arc-incoming.tmp")
-            kept.remove(beside)
-            shutil.copy2(copies / each.path, beside, follow_symlinks=False)
-            beside.replace(target)
+            worktree.copy_over(copies / each.path, target)
         else:
             target.unlink()
     return [each.path for each in stuck]

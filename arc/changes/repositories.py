@@ -11,6 +11,7 @@ from typing import NamedTuple
 from arc.app import App
 from arc.changes import forges, kept
 from arc.changes.git.command import Git, GitError, checked, execute, file_errors, find_git_folder
+from arc.changes.git.transaction import checked_out_ref
 from arc.errors import UsageError
 from arc.home import TREES
 from arc.text import one_line
@@ -50,7 +51,7 @@ def fetched_ref(base: str) -> str:
 
 
 def resolve(app: App, repo: str) -> Repository:
-    """`repo` is a task's. Only the first use of a URL needs the network."""
+    """The repository that a task's `repo` names. Only the first use of a URL needs the network."""
     table = app.settings.repos.get(repo)
     if table is None and not os.path.isabs(repo):
         raise UsageError(f"arc.toml no longer has [repos.{repo}]; put it back, or cancel the task.")
@@ -114,7 +115,7 @@ def _default_branch(git: Git, remote: str | None, login: Callable[[], forges.Log
             if git.is_bare:
                 git.output("symbolic-ref", f"{prefix}HEAD", prefix + found[1])
             return found[1]
-    current = (git.answer("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+    current = (checked_out_ref(git) or "").removeprefix("refs/heads/")
     # A checkout's HEAD is only what the owner is working on just now.
     candidates = (current, *_USUAL_BASES) if git.is_bare else (*_USUAL_BASES, current)
     if chosen := next((name for name in candidates if name in branches), None):
@@ -141,7 +142,8 @@ def fetch_base(repository: Repository) -> Start:
             warning = f"{base} could not be fetched from {remote} ({said})"
     commit = next(filter(None, map(git.resolve, places)), None)
     if commit is None:
-        raise GitError(f"{warning or f'There is no branch {base} in {git.root}'}; see [repos] in arc.toml.")
+        why = warning or f"There is no branch {base} in {git.root}"
+        raise GitError(f"{why}; see [repos] in arc.toml.")
     if repository.is_clone:
         git.output("update-ref", "--no-deref", "HEAD", commit)
     return Start(commit, warning and f"{warning}, so the work starts from {commit[:12]}, as last seen")

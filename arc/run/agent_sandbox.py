@@ -16,40 +16,11 @@ from arc.settings.schema import Model
 
 # What agents load from their folders as code, settings or orders. The owner's next use would run or obey it.
 LOADED = (
-    *(
-        "*config*.toml",
-        "*config*.json*",
-        "*config*.y*ml",
-        "*settings*",
-        "opencode.json*",
-        "*mcp*.json",
-        ".env",
-    ),
-    *(
-        "trusted*.json",
-        "hooks*",
-        "*.md",
-        "*.sh",
-        "*.py",
-        "*.js",
-        "*.mjs",
-        "*.ts",
-        "package.json",
-        "node_modules",
-    ),
-    *(
-        "agent",
-        "agents",
-        "command",
-        "commands",
-        "plugin",
-        "plugins",
-        "extensions",
-        "skills",
-        "tools",
-        "prompts",
-    ),
-    *("rules", "policies", "memories", "automations", "acknowledgments", "bin", "packages", ".tmp"),
+    *("*config*.toml", "*config*.json*", "*config*.y*ml", "*settings*", "opencode.json*", "*mcp*.json"),
+    *(".env", "trusted*.json", "hooks*", "*.md", "*.sh", "*.py", "*.js", "*.mjs", "*.ts", "package.json"),
+    *("node_modules", "agent", "agents", "command", "commands", "plugin", "plugins", "extensions"),
+    *("skills", "tools", "prompts", "rules", "policies", "memories", "automations", "acknowledgments"),
+    *("bin", "packages", ".tmp"),
 )
 _NO_SANDBOX = (
     "Outside text has reached this task, and without a working bubblewrap nothing holds the agent's own tools. "
@@ -83,14 +54,9 @@ def around(run: Run, table: Model, environment: Mapping[str, str]) -> Iterator[N
     fixed = list(map(str, [*own.read_only, *before]))
     listed = [str(run.app.home.origin / os.path.expanduser(path)) for path in run.app.settings.sandbox.read]
     sockets = os.path.dirname(run.environment[confinement.BROKER_VARIABLE])
+    programs = program.files(table.command, environment)
     needs = _Needs(
-        readable=[
-            *program.files(table.command, environment),
-            *listed,
-            sockets,
-            *map(str, own.writable),
-            *fixed,
-        ],
+        readable=[*programs, *listed, sockets, *map(str, own.writable), *fixed],
         writable=[os.path.realpath(folder) for folder in own.writable],
         read_only=fixed,
         is_known=agents.recognise(table.command) is not None,
@@ -103,7 +69,7 @@ def around(run: Run, table: Model, environment: Mapping[str, str]) -> Iterator[N
 
 
 def _make(own: agents.Folders) -> None:
-    """Only what exists can be mounted. If the agent misses what can't be made, it says so itself."""
+    """Make the agent's folders and files, so that they can be mounted. It says itself if it misses one."""
     for folder in (*own.writable, *own.read_only):
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True)

@@ -70,7 +70,7 @@ def _weigh(run: Run, choice: Choice, ending: Ending) -> Ending:
 
 
 def _tell_if_astray(app: App, task: Task, route: Route, ending: Ending) -> None:
-    """Such runs may be half done, so none is given back. But a model that ruins task after task is news."""
+    """Tell the owner of a model that ruins task after task. Such runs may be half done, so none is given back."""
     cause = f"astray:{route.role}"
     if ending.outcome == Outcome.FINISHED:
         notify.clear(app, cause)
@@ -139,7 +139,7 @@ def _give_back(app: App, shared: list[Trial], current: Task) -> list[Task]:
 
 
 def _can_come_back(app: App, task: Task, trial: Trial) -> bool:
-    """Not if somebody else failed it, or a workflow has gone on from its failure."""
+    """Whether Arc may retry it: not if the failure is old or another's word, or a workflow has gone on from it."""
     if trial.ended_at is None or clock.seconds_since(trial.ended_at) > GIVE_BACK_SECONDS:
         return False
     return verdict.was_failed_by_arc(app, task) and not actor_work.has_task(app.db, task.id)
@@ -175,7 +175,7 @@ def _if_alone(app: App, task: Task, route: Route, ending: Ending, failure: str) 
 
 
 def _keeps_breaking_off(own: list[Trial], failure: str) -> bool:
-    """Each further try would repeat the task's first steps, and be paid for."""
+    """Whether its last runs all began and then failed alike. Each further try would pay for the same steps again."""
     return (
         sum(bool(each.steps) and each.failure == failure for each in own[:RUNS_BROKEN_OFF]) == RUNS_BROKEN_OFF
     )

@@ -13,7 +13,7 @@ from arc.errors import ArcError
 
 
 class _Host:
-    """It runs one command at a time."""
+    """A process that forks for one `arc` command at a time."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._socket, theirs = socket.socketpair()

@@ -54,7 +54,7 @@ class Gate:
                 self._app.db.close()
 
     def answer(self, question: str, arguments: list[Any]) -> object:
-        """What `arc.backends.gate` asks."""
+        """Answer a question that the back end has sent through `arc.backends.gate`."""
         with self._lock:
             self._weigh_shells()
             match question, arguments:
@@ -76,7 +76,7 @@ class Gate:
             return self._access
 
     def mark(self, what: str, *, spare: str = "") -> None:
-        """`spare` names the shell command that brings the text. It may finish: the model wrote it before."""
+        """Mark the run and end its shells, but for `spare`, which brings the text: the model wrote that one before."""
         with self._lock:
             marking.mark(self._app, self._task, what)
             self._narrow_if_marked(spare)
@@ -98,7 +98,7 @@ class Gate:
                 self._owners_addresses.update(dict.fromkeys(known_addresses.found_in(text[:_SCANNED_BYTES])))
 
     def owners_addresses(self, addresses: list[str]) -> None:
-        """These stand in the owner's words."""
+        """Note addresses that stand in the owner's words, which the run may fetch even once it is marked."""
         with self._lock:
             if self._narrowed:
                 known_addresses.remember(self._app, self._task, addresses)

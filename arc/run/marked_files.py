@@ -11,7 +11,7 @@ from arc.store.tasks import Task
 
 
 def find(app: App, task: Task, began_ns: int) -> list[str]:
-    """By their times and not by git, which may be broken, or ignore them. `app` is the home as the run saw it."""
+    """The files that a marked run wrote, in the home as it saw it. Their times tell: git may fail, or ignore them."""
     if not marking.is_marked(app, task):
         return []
     folders = [app.home.root / name for name in confinement.OPEN_FOLDERS]
@@ -38,7 +38,7 @@ def _may_have_moved(path: Path, tops: list[Path], began_ns: int) -> bool:
 
 
 def store(app: App, task: Task, paths: list[str]) -> None:
-    """Call in the transaction that ends the run."""
+    """Mark the files, in the transaction that ends the run."""
     marking.mark_files(app, task, paths)
     if marking.is_marked(app, task):
         known_addresses.forget_old(app)

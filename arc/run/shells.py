@@ -59,7 +59,7 @@ class Shell:
         return next((f"the folder {marking.key_of(app, each)}, which it moved" for each in moved), None)
 
     def _names_outside_text(self, app: App) -> str | None:
-        """Where the system can't say what a program opens."""
+        """Guess from the command's words, for a system that can't say what a program opens."""
         for folder in _folders_with_outside_text(app):
             if folder.name in self._command:
                 return f"a file in {marking.key_of(app, folder)}"

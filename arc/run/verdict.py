@@ -30,7 +30,7 @@ _REMEDIES = {
 
 
 def judge(app: App, task_id: int, ending: Ending) -> Task:
-    """Call in a transaction. A task that was closed during its run stays as it was closed."""
+    """Move the task as the ending demands, in the caller's transaction. One that was closed meanwhile stays so."""
     task = get(app, task_id)
     if task.status != "active":
         return task

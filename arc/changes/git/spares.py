@@ -12,17 +12,15 @@ COPIED = "has not been read"
 MOST_BYTES = 500 * 1024 * 1024
 
 
-def make(
-    root: Path, paths: Iterable[str], folder: Path, room: int = MOST_BYTES, largest: int = worktree.MAX_BYTES
-) -> Files:
+def make(root: Path, paths: Iterable[str], folder: Path, room: int = MOST_BYTES) -> Files:
     """Copy the smallest first, while there is room. Each file's stamp stands in for its id."""
     looks = {path: worktree.look(root, path) for path in paths}
     files: Files = dict.fromkeys(looks)
     present = [(found.st_size, path, found) for path, found in looks.items() if found]
     for size, path, found in sorted(present, key=lambda row: row[:2]):
         state, room = COPIED, room - size
-        if size > largest:
-            state = f"is larger than {largest >> 20} MB"
+        if size > worktree.MAX_BYTES:
+            state = f"is larger than {worktree.MAX_BYTES >> 20} MB"
         elif room < 0:
             state = "is among more uncommitted files than Arc keeps copies of"
         else:

@@ -30,7 +30,9 @@ def look(root: Path, path: str) -> os.stat_result | None:
 
 
 def mode_of(found: os.stat_result) -> str:
-    return LINK if stat.S_ISLNK(found.st_mode) else PROGRAM if found.st_mode & stat.S_IXUSR else FILE
+    if stat.S_ISLNK(found.st_mode):
+        return LINK
+    return PROGRAM if found.st_mode & stat.S_IXUSR else FILE
 
 
 def stamp(found: os.stat_result | None) -> str:
@@ -46,6 +48,11 @@ def read(root: Path, path: str, found: os.stat_result) -> bytes | None:
         return None
     with open(os.open(root / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         return file.read(found.st_size)
+
+
+def is_reachable(root: Path, path: str) -> bool:
+    """Whether no link and no file stands for a folder on the way to `path`, so that writing there stays in `root`."""
+    return not any((root / folder).is_symlink() or (root / folder).is_file() for folder in parents(path))
 
 
 def is_blocked(root: Path, path: str, going: set[str]) -> bool:
@@ -76,9 +83,12 @@ def prepare(target: Path, content: Content, replaced: os.stat_result | None) -> 
         file.write(content.data)
         file.flush()
         os.fsync(file.fileno())
-    bits = stat.S_IMODE((replaced if replaced and mode_of(replaced) != LINK else target.stat()).st_mode)
-    if bool(bits & stat.S_IXUSR) != (content.mode == PROGRAM):
-        bits = bits | (bits & 0o444) >> 2 if content.mode == PROGRAM else bits & ~0o111
+    like = replaced if replaced and mode_of(replaced) != LINK else target.stat()
+    bits = stat.S_IMODE(like.st_mode)
+    if content.mode == PROGRAM and not bits & stat.S_IXUSR:
+        bits |= (bits & 0o444) >> 2  # Whoever may read it may run it.
+    elif content.mode != PROGRAM and bits & stat.S_IXUSR:
+        bits &= ~0o111
     target.chmod(bits)
 
 
@@ -93,10 +103,15 @@ def put(root: Path, path: str, prepared: Path) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        beside = target.with_name(".arc-incoming.tmp")
-        beside.unlink(missing_ok=True)
-        shutil.copy2(prepared, beside, follow_symlinks=False)
-        beside.replace(target)
+        copy_over(prepared, target)
+
+
+def copy_over(source: Path, target: Path) -> None:
+    """Replace `target` with a copy of `source`, in one step."""
+    beside = target.with_name(".arc-incoming.tmp")
+    beside.unlink(missing_ok=True)
+    shutil.copy2(source, beside, follow_symlinks=False)
+    beside.replace(target)
 
 
 def remove(root: Path, path: str) -> None:

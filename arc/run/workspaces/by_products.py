@@ -8,12 +8,12 @@ _INSTALLED = {"node_modules", ".tox", ".nox", ".gradle"}
 
 
 def is_cache(path: Path) -> bool:
-    """Of no use anywhere but where it was made."""
+    """Whether it is of no use anywhere but where it was made."""
     return path.name in _CACHES or (os.path.exists(path / "CACHEDIR.TAG") and not _is_environment(path))
 
 
 def is_by_product(path: Path) -> bool:
-    """A cache, or installed packages."""
+    """Whether it is a cache, or installed packages."""
     return is_cache(path) or path.name in _INSTALLED or path.suffix == ".egg-info" or _is_environment(path)
 
 

@@ -9,6 +9,7 @@ from arc.changes import kept
 from arc.changes.git import view
 from arc.changes.git.command import Git, find_git_folder
 from arc.changes.git.elsewhere import Elsewhere
+from arc.changes.git.transaction import checked_out_ref
 from arc.changes.git.view import History, Seen
 from arc.home import TREES
 
@@ -37,34 +38,32 @@ def for_tree(app: App, git: Elsewhere, place: Place, seen: Seen, confined: bool)
 
 
 def in_place(app: App, git: Git, inside: str, folder: Path, place: Place) -> None:
-    """For the sandbox of a run that works in the owner's own files, in `inside`. `folder` is for Arc's use."""
-    private = is_home(app, git)
-    if inside == "." and not private:
-        place.git_data += [
-            str(git.folder),
-            str(git.shared_folder),
-            *_with_borrowed(git.shared_folder / "objects"),
-        ]
-    elif (git.root / ".git").is_dir() if inside == "." else not Path.home().is_relative_to(git.root):
-        commit, seen = git.resolve("HEAD"), Elsewhere(git, git.root, folder / "index")
-        history = _history(app, git, commit, private=private)
-        branch = branch_of(git)
-        view.write(
-            folder, git, history, Seen(branch, {branch: commit} if commit else {}, _settings(seen), [])
-        )
-        seen.output("read-tree", commit or "--empty")
-        _pass_over(seen, private, inside)
-        place.stand_ins[str(git.root / ".git")] = str(folder)
-        place.in_sandbox["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"
-        if private:
-            (folder / "objects/info/alternates").unlink()
-            place.stand_ins[str(git.root / ".git/objects")] = str(history.objects)
-        else:
-            place.git_data += _with_borrowed(history.objects)
+    """Let git work in the sandbox of a run that is in the owner's own files, in `inside`. `folder` is for Arc's use."""
+    private, at_top = is_home(app, git), inside == "."
+    if at_top and not private:
+        place.git_data += [str(git.folder), str(git.shared_folder)]
+        place.git_data += _with_borrowed(git.shared_folder / "objects")
+        return
+    if at_top and not (git.root / ".git").is_dir():
+        return  # No folder can be mounted on a .git that is a file.
+    if not at_top and Path.home().is_relative_to(git.root):
+        return  # Its history may hold anything of the user's folder.
+    commit, branch, seen = git.resolve("HEAD"), branch_of(git), Elsewhere(git, git.root, folder / "index")
+    history = _history(app, git, commit, private=private)
+    view.write(folder, git, history, Seen(branch, {branch: commit} if commit else {}, _settings(seen), []))
+    seen.output("read-tree", commit or "--empty")
+    _pass_over(seen, private, inside)
+    place.stand_ins[str(git.root / ".git")] = str(folder)
+    place.in_sandbox["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"
+    if private:
+        (folder / "objects/info/alternates").unlink()
+        place.stand_ins[str(git.root / ".git/objects")] = str(history.objects)
+    else:
+        place.git_data += _with_borrowed(history.objects)
 
 
 def branch_of(git: Git) -> str:
-    return (git.answer("symbolic-ref", "--quiet", "HEAD") or "detached").removeprefix("refs/heads/")
+    return (checked_out_ref(git) or "detached").removeprefix("refs/heads/")
 
 
 def _is_private(path: str) -> bool:
@@ -79,15 +78,10 @@ def _history(app: App, git: Git, commit: str | None, *, private: bool) -> Histor
 
 
 def _settings(git: Elsewhere) -> dict[str, str]:
-    """Of the owner's filters only LFS, whose program is known. It needs a folder that it may write."""
-    kept_keys = {key: value for key, value in git.config.items() if not key.startswith("filter.")}
-    lfs = {key: value for key, value in git.config.items() if key.startswith("filter.lfs.")}
-    return {
-        **kept_keys,
-        **lfs,
-        "lfs.storage": str(git.index.with_name("lfs")),
-        "diff.ignoreSubmodules": "all",
-    }
+    """The owner's settings, with no filter but LFS, whose program is known. It needs a folder that it may write."""
+    settings = {key: value for key, value in git.config.items() if not key.startswith("filter.")}
+    settings |= {key: value for key, value in git.config.items() if key.startswith("filter.lfs.")}
+    return settings | {"lfs.storage": str(git.index.with_name("lfs")), "diff.ignoreSubmodules": "all"}
 
 
 def _pass_over(git: Elsewhere, private: bool, inside: str = ".") -> None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from arc.changes import kept
 from arc.changes.git import Change, worktree
-from arc.changes.git.records import parents
 from arc.run.workspaces.by_products import is_by_product, is_cache
 from arc.run.workspaces.tree import Tree
 from arc.run.workspaces.work import Work
@@ -43,7 +42,7 @@ def settle(
         source = tree.root / path
         if is_cache(source):
             continue
-        if lands(path) and _is_reachable(tree.git.source.root, path):
+        if lands(path) and worktree.is_reachable(tree.git.source.root, path):
             if not _bring(tree, path, task_id):
                 overtaken.append(path)
         elif path in reasons and os.path.lexists(source):
@@ -65,10 +64,6 @@ def settle(
     if (folder / kept.IGNORED).exists():
         notes.append(f"The files that git ignores are kept for a while in {folder / kept.IGNORED}")
     return Said(notes, urgent)
-
-
-def _is_reachable(root: Path, path: str) -> bool:
-    return not any((root / folder).is_symlink() or (root / folder).is_file() for folder in parents(path))
 
 
 def _bring(tree: Tree, path: str, task_id: int) -> bool:

@@ -9,7 +9,6 @@ from pathlib import Path
 from arc.changes import kept
 from arc.changes.git import snapshot, spares, worktree
 from arc.changes.git.command import Git
-from arc.changes.git.records import parents
 from arc.home import TREES
 from arc.run.workspaces.by_products import is_cache
 from arc.run.workspaces.manifest import Manifest
@@ -20,8 +19,9 @@ MOST_LINKS = 5000
 
 
 class Mirror:
-    """`own` are the top folders that the run works in. Any other that git doesn't have, like inbox/, is one link.
+    """Shows the owner's files in the tree at `root`, and notes in `manifest` what it has put there.
 
+    `own` are the top folders that the run works in. Any other that git doesn't have, like inbox/, is one link.
     With `whole`, an ignored folder is one link too. Otherwise it is made anew, so that a build can add to it.
     """
 
@@ -30,11 +30,12 @@ class Mirror:
         self.manifest = Manifest()
 
     def show(self, scope: str, status: snapshot.Status, copies: Path, never: set[str]) -> None:
-        """`never` are top names that the tree must not have from the owner."""
+        """Add what the owner has in `scope`, but for the top names in `never`. `copies` gets a spare of each copy."""
         source, special = self._owner.root, snapshot.special_files(self._owner, [scope])
         linked = set(never) | {TREES, ".git"}
-        for name in set(os.listdir(source)) - linked if self._own is not None else ():
-            if name not in (self._own or ()) and not os.path.lexists(self._root / name):
+        others = set() if self._own is None else set(os.listdir(source)) - linked - self._own
+        for name in others:
+            if not os.path.lexists(self._root / name):
                 self._link(name)
                 linked.add(name)
         unwatched = [path for path in special.unwatched if os.path.lexists(source / path)]
@@ -47,10 +48,11 @@ class Mirror:
         for path in sorted(status.skipped):
             if _top(path) not in linked and not is_cache(source / path):
                 self._show_ignored(path)
-        for path in self._owner.fields(
+        untracked = self._owner.fields(
             "ls-files", "-z", "--others", "--directory", "--exclude-standard", "--", scope
-        ):
-            if path.endswith("/") and _top(path) not in linked and self._is_clear(path.rstrip("/")):
+        )
+        for path in (each.rstrip("/") for each in untracked if each.endswith("/")):
+            if _top(path) not in linked and worktree.is_reachable(self._root, path):
                 (self._root / path).mkdir(parents=True, exist_ok=True)
 
     def _copy(self, paths: list[str], copies: Path) -> None:
@@ -59,7 +61,7 @@ class Mirror:
         for path, blob in sorted(files.items(), key=lambda item: item[1] is not None):
             if blob and (blob.refused != spares.COPIED or self._leads_out(path)):
                 self._link(path)
-            elif self._is_clear(path):
+            elif worktree.is_reachable(self._root, path):
                 if blob or worktree.look(self._root, path):
                     kept.remove(self._root / path)
                 if blob:
@@ -76,7 +78,7 @@ class Mirror:
         names = os.listdir(source) if source.is_dir() and os.access(source, os.R_OK) else None
         if self._whole or names is None or ".git" in names or len(names) > MOST_LINKS:
             self._link(path)
-        elif self._is_clear(path):
+        elif worktree.is_reachable(self._root, path):
             (self._root / path).mkdir(parents=True, exist_ok=True)
             self.manifest.links.append(path)
             for name in names:
@@ -87,17 +89,11 @@ class Mirror:
                     self._link(f"{path}/{name}")
 
     def _link(self, path: str, target: str | None = None) -> None:
-        if self._is_clear(path):
+        if worktree.is_reachable(self._root, path):
             kept.remove(self._root / path)
             (self._root / path).parent.mkdir(parents=True, exist_ok=True)
             (self._root / path).symlink_to(target or self._owner.root / path)
             self.manifest.links.append(path)
-
-    def _is_clear(self, path: str) -> bool:
-        """Whether writing there would stay in the tree."""
-        return not any(
-            (self._root / each).is_symlink() or (self._root / each).is_file() for each in parents(path)
-        )
 
     def _leads_out(self, path: str) -> bool:
         """Whether it is a link that would lead somewhere else from the tree."""

@@ -28,7 +28,7 @@ class Slot:
         self._lock: IO[bytes] | None = None
 
     def lock(self) -> bool:
-        """False if another run has it. The lock ends with this process at the latest."""
+        """Take the slot. False if another run has it. The lock ends with this process at the latest."""
         kept.trees_folder(self._home)
         self.state.parent.mkdir(exist_ok=True)
         file = self.state.with_name(f"{self.name}.lock").open("ab")

@@ -30,7 +30,7 @@ class LeftOut(GitError):
 
 
 def listed(git: Git, base: str, commit: str) -> Iterator[Submodule]:
-    """Their addresses are those of `base`, so that a run can't make Arc fetch from one of its own."""
+    """The submodules of `commit`, with the addresses of `base`, so that a run can't choose where Arc fetches."""
     done = git.attempt(
         "config", "-z", "--blob", f"{base}:.gitmodules", "--get-regexp", r"\.(path|url|update)$"
     )
@@ -47,7 +47,7 @@ def listed(git: Git, base: str, commit: str) -> Iterator[Submodule]:
 
 
 def places(git: Git, commit: str) -> list[str]:
-    """The path of each, also of a clone that was committed by mistake, and that .gitmodules doesn't have."""
+    """The path of each submodule, and of each clone that was committed by mistake, which .gitmodules doesn't have."""
     rows = git.fields("ls-tree", "-r", "-d", "-z", commit)
     return [row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE)]
 

@@ -82,7 +82,7 @@ class Tree:
         self.manifest.installed = []
 
     def hand_over(self, *, after_setup: bool = False) -> None:
-        """From now on, whatever changes is the run's work."""
+        """Give the tree to the run: from now on, whatever changes in it is the run's work."""
         if after_setup:
             found = checkout.differences(self.git)
             self.manifest.installed = [*found.ignored, *found.nested]

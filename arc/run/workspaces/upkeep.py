@@ -27,7 +27,7 @@ class Stored(NamedTuple):
 
 
 def clear_away(app: App) -> None:
-    """Safe beside any run. What can't be cleared now is tried again the next time."""
+    """Clear away what has expired, which is safe beside any run. What can't be cleared now is tried next time."""
     cutoff = clock.stamp_in(-app.settings.dispatch.keep_workspaces)
     for name in _slot_names(app):
         with suppress(OSError, GitError):
@@ -40,10 +40,8 @@ def clear_away(app: App) -> None:
             _notice_merge(app, changeset)
     decided = clock.stamp_in(-app.settings.dispatch.keep_branches)
     for changeset in changesets.to_clear(app.db):
-        if (
-            max((entry.timestamp for entry in journal.about(app.db, "changeset", changeset.id)), default="")
-            <= decided
-        ):
+        history = journal.about(app.db, "changeset", changeset.id)
+        if all(entry.timestamp <= decided for entry in history):
             with suppress(GitError):
                 _clear_branch(app, changeset)
 
@@ -66,10 +64,8 @@ def _clear_slot(app: App, slot: slots.Slot, cutoff: str) -> None:
             return
         if idle is None and (slot.root / ".git").is_file():
             # A linked work tree of release f3d54ee, which emptied it before each task.
-            if (
-                clock.now().timestamp() - (slot.root / ".git").stat().st_mtime
-                > app.settings.dispatch.keep_workspaces
-            ):
+            age = clock.now().timestamp() - (slot.root / ".git").stat().st_mtime
+            if age > app.settings.dispatch.keep_workspaces:
                 Repo(app.home.origin).run("worktree", "remove", "--force", "--force", str(slot.root))
         elif idle is None or idle["since"] <= cutoff:
             slot.empty()
@@ -155,9 +151,5 @@ def stored(app: App) -> Iterator[Stored]:
             yield Stored(folder, "runs' ignored files and copies for undo", kept.size(folder))
     for folder in _entries(home / repositories.CLONES):
         yield Stored(folder, "clones, with their tasks' branches", kept.size(folder))
-    if (home / git_data.HISTORY).exists():
-        yield Stored(
-            home / git_data.HISTORY,
-            "copies of the home's history for runs",
-            kept.size(home / git_data.HISTORY),
-        )
+    if (history := home / git_data.HISTORY).exists():
+        yield Stored(history, "copies of the home's history for runs", kept.size(history))

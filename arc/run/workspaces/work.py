@@ -23,7 +23,7 @@ class Work(NamedTuple):
 
 
 def left_in(tree: Tree, refuse: Refuse) -> Work:
-    """Call once the run's processes have ended. Nothing is moved, so after a crash it gives the same."""
+    """The run's work, once its processes have ended. Nothing is moved, so after a crash it gives the same."""
     survey = tree.survey()
     if survey is None:
         return Work([], [], {})
