@@ -1,4 +1,4 @@
-"""The queue's loop: lock, recover, and hand the most urgent task to a free worker until none can run."""
+"""Working off the queue: lock, recover, and hand the most urgent task to a free worker until none can run."""
 
 import threading
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from arc.caller import DISPATCHER
 from arc.dispatch import pick, upkeep
 from arc.dispatch.crew import Crew
 from arc.dispatch.peers import Peers
-from arc.errors import ArcError
 from arc.run import record
 from arc.run.state import Done, Observer
 from arc.run.workspaces import usable_workers
@@ -45,32 +44,14 @@ class Dispatcher:
             app.home.make_folders()
             size = usable_workers if drain else lambda app: 1
             with closing(Crew(app, size, self.observer, self.stop, self.peers)) as crew:
-                for done in self._runs(crew, held, task_id):
+                for done in crew.work(lambda: self._next(crew, held, task_id)):
                     yield done
                     if not drain:
                         break
             if not self.stop.is_set():
                 self.peers.catch_up(app)
 
-    def _runs(self, crew: Crew, held: lock.Lock, task_id: int | None) -> Iterator[Done]:
-        """After an error nothing new starts, and the runs under way finish before it is raised."""
-        error: Exception | None = None
-        while True:
-            try:
-                while error is None and (chosen := self._next(crew, task_id)):
-                    held.announce(chosen.task.id)
-                    crew.take(chosen)
-            except (ArcError, OSError) as raised:
-                error = raised
-            if not crew.tasks:
-                break
-            yield from crew.finished()
-        if error:
-            raise error
-
-    def _next(self, crew: Crew, task_id: int | None) -> pick.Pick | None:
-        if self.stop.is_set() or not crew.has_room:
-            return None
+    def _next(self, crew: Crew, held: lock.Lock, task_id: int | None) -> pick.Pick | None:
         if self.app.refresh():
             crew.renew()
             if not crew.has_room:
@@ -80,4 +61,7 @@ class Dispatcher:
         # With a chat's turn, whose follow-ups must find its files in place.
         busy += [each.task_id for each in cycles.unfinished(self.app.db) if each.task_id not in busy]
         chosen = pick.most_urgent(self.app, busy) if task_id is None else pick.named(self.app, task_id, busy)
-        return None if chosen and crew.must_wait(chosen.task) else chosen
+        if chosen is None or crew.must_wait(chosen.task):
+            return None
+        held.announce(chosen.task.id)
+        return chosen

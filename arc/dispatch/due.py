@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Literal
 
 from arc.app import App
-from arc.store import actor_work, deadlines, notices, publications, sensors, tasks
+from arc.store import actor_work, chats, deadlines, notices, publications, sensors, tasks
 from arc.tasks import pauses
 
-# The idle tick's note, and the two halves of `arc serve`, whose beat catches whatever else is listed.
-Sleeper = Literal["idle", "dispatch", "sensing"]
+# The idle tick's note; the two halves of `arc serve`, whose beat catches whatever else is listed; the chats' turns.
+Sleeper = Literal["idle", "dispatch", "sensing", "turns"]
 
 
 def first(app: App, sleeper: Sleeper, since: str) -> str | None:
@@ -19,6 +19,8 @@ def first(app: App, sleeper: Sleeper, since: str) -> str | None:
 def _moments(app: App, sleeper: Sleeper, since: str) -> Iterator[str | None]:
     if sleeper in ("idle", "dispatch"):
         yield tasks.next_scheduled(app.db, since)
+    if sleeper == "turns":
+        yield chats.next_scheduled_turn(app.db, since)
     if sleeper in ("idle", "sensing"):
         # An actor's timer, or the next try of a tree that could not go on.
         yield actor_work.next_moment(app.db, since)

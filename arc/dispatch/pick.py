@@ -51,6 +51,17 @@ def most_urgent(app: App, busy: Sequence[int] = ()) -> Pick | None:
     return None
 
 
+def oldest_turn(app: App, chat_id: int | None) -> Pick | None:
+    """The first turn of any chat, or of that one, that can run now."""
+    for link in chats.open_turns(app.db):
+        task = tasks.get(app.db, link.task_id)
+        is_ready = chat_id in (None, link.chat_id) and tasks.is_ready(app.db, link.task_id, clock.stamp())
+        if task and is_ready and not pauses.why_paused(app, task):
+            with suppress(NotConfigured):
+                return Pick(task, choose_or_alert(app, task))
+    return None
+
+
 def _candidates(app: App, first: Task, now: str, busy: Sequence[int]) -> Iterator[Task]:
     """The most urgent task, and only if that one can't run, the most urgent of each model and of the scripts."""
     yield first

@@ -6,14 +6,13 @@ from contextlib import closing, suppress
 from arc import clock, lock
 from arc.app import App
 from arc.changes.git import Repo
-from arc.dispatch.pick import Pick
-from arc.errors import ArcError, NotConfigured
-from arc.run import cycle, record
-from arc.run.choice import choose_or_alert
+from arc.dispatch import due, pick
+from arc.dispatch.crew import Crew
+from arc.dispatch.peers import Peers
+from arc.errors import ArcError
+from arc.run import record
 from arc.run.state import Observer
-from arc.run.worker import Worker
-from arc.store import chats, machines, tasks
-from arc.tasks import pauses
+from arc.store import chats, machines
 
 # A worker with a name has a workspace of its own, which lands when its run ends.
 WORKER = "chat"
@@ -26,9 +25,14 @@ def run(
 
     `stop` ends the turn under way; after `ending`, no new one starts.
     """
-    if not (
-        _next(app, only) or any(chats.is_turn(app.db, each.task_id) for each in machines.unsettled(app.db))
-    ):
+
+    def next_turn() -> pick.Pick | None:
+        # While a file is broken, the last good settings hold, so that the owner can still talk to Arc.
+        with suppress(ArcError):
+            app.refresh()
+        return None if ending.is_set() else pick.oldest_turn(app, only)
+
+    if not (next_turn() or any(chats.is_turn(app.db, each.task_id) for each in machines.unsettled(app.db))):
         return True
     with lock.attempt(app.home, "chat") as is_ours:
         if not is_ours:
@@ -37,30 +41,13 @@ def run(
             app.wake()
         # Without git there is no copy to work in, and no commit to keep apart.
         name = WORKER if Repo.at(app.home.root) else None
-        with closing(Worker(app, name, observer, stop, lambda app, task: True)) as worker:
-            while not (stop.is_set() or ending.is_set()) and (pick := _next(app, only)):
-                if done := cycle.run(worker, pick.task, pick.choice):
-                    observer(done)
+        with closing(Crew(app, lambda app: 1, observer, stop, Peers(), name)) as crew:
+            for done in crew.work(next_turn):
+                observer(done)
     return True
-
-
-def _next(app: App, only: int | None) -> Pick | None:
-    # While a file is broken, the last good settings hold, so that the owner can still talk to Arc.
-    with suppress(ArcError):
-        app.refresh()
-    for link in chats.open_turns(app.db):
-        task = tasks.get(app.db, link.task_id)
-        is_ready = only in (None, link.chat_id) and tasks.is_ready(app.db, link.task_id, clock.stamp())
-        if task and is_ready and not pauses.why_paused(app, task):
-            with suppress(NotConfigured):
-                return Pick(task, choose_or_alert(app, task))
-    return None
 
 
 def seconds_until_next(app: App) -> float | None:
     """Until a turn that was put off is due."""
-    waiting = filter(None, (tasks.get(app.db, link.task_id) for link in chats.open_turns(app.db)))
-    due = [
-        task.scheduled_for for task in waiting if task.scheduled_for and task.scheduled_for > clock.stamp()
-    ]
-    return max(-clock.seconds_since(min(due)), 0) if due else None
+    moment = due.first(app, "turns", clock.stamp())
+    return max(-clock.seconds_since(moment), 0) if moment else None

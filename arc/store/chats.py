@@ -169,3 +169,10 @@ def open_turns(db: Database) -> list[Link]:
     """The turns that wait to run, or run."""
     rest = "WHERE is_turn = 1 AND task_id IN (SELECT id FROM tasks WHERE status IN ('pending', 'claimed', 'active'))"
     return _links(db, f"{rest} ORDER BY task_id")
+
+
+def next_scheduled_turn(db: Database, now: str) -> str | None:
+    """When the next turn that was put off comes due."""
+    sql = """SELECT MIN(scheduled_for) FROM tasks WHERE status = 'pending' AND scheduled_for > ?
+        AND EXISTS (SELECT 1 FROM chat_tasks t WHERE t.task_id = tasks.id AND t.is_turn = 1)"""
+    return str(found) if (found := db.value(sql, now)) else None
