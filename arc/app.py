@@ -54,10 +54,7 @@ class App:
 
     def refresh(self) -> bool:
         """Take up what was saved in arc.toml or .env since they were read. False if nothing was."""
-        if self.settings.source is None:
-            return False
-        settings = Settings.load(self.home)
-        if settings.source == self.settings.source:
+        if not self.settings.is_outdated(self.home):
             return False
         # A file that is being saved is empty for a moment, which would read as every default.
         time.sleep(_SAVING_SECONDS)

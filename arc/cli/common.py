@@ -147,7 +147,7 @@ def task_argument(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def task_id_from(number: str | None, id_flag: str | None) -> int:
-    from arc.tasks.new import parse_id
+    from arc.tasks.ids import parse_id
 
     ids = {parse_id(each) for each in (number, id_flag) if each is not None}
     if not ids and CYCLE_VARIABLE in os.environ and (own := os.environ.get("ARC_TASK_ID")):

@@ -13,7 +13,8 @@ from arc.store import agents as roster
 from arc.store import grants as stored
 from arc.store.grants import Grant
 from arc.tasks import lifecycle
-from arc.tasks.new import When, draft, parse_id, read_amount
+from arc.tasks.ids import parse_id
+from arc.tasks.new import When, draft, read_amount
 
 # The scopes that Arc itself checks. Any other is for the owner's own code, through `arc grants use`.
 _BUILT_IN = ("shell", "send", "pay", "secret", "skill")

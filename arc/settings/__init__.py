@@ -74,10 +74,14 @@ class Settings:
     @classmethod
     def load(cls, home: Home) -> "Settings":
         """As arc.toml and .env are now."""
-        source = read_toml(home.settings_file), environment.catch_up(home.env_file)
+        source = _read_source(home)
         settings = cls(deepcopy(source[0]), os.environ)
         settings.source = source
         return settings
+
+    def is_outdated(self, home: Home) -> bool:
+        """Whether these settings were read from arc.toml and .env, and one of them now says something else."""
+        return self.source is not None and self.source != _read_source(home)
 
     def _read(self, written: str, value: Any) -> None:
         name = key_name(written)
@@ -146,6 +150,10 @@ class Settings:
     def zone(self) -> tzinfo:
         """The home's time zone: the setting, else the machine's."""
         return _named_zone(self.timezone) if self.timezone else _machine_zone()
+
+
+def _read_source(home: Home) -> tuple[dict[str, Any], dict[str, str]]:
+    return read_toml(home.settings_file), environment.catch_up(home.env_file)
 
 
 def _where_it_belongs(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from arc.store.database import Database, Row
@@ -103,9 +104,13 @@ class Task(NamedTuple):
         return {**shown, "cost_usd": None if self.unpriced else round(self.cost_usd, 6)}
 
 
+# By position, since matching this many keywords would take longer than the query.
+_in_order = itemgetter(*Task._fields)
+
+
 def from_row(row: Row) -> Task:
     read = {"skills": json.loads(row["skills"]), "thread_id": row["thread_id"] or row["id"]}
-    return Task(**{**row, **read, **{flag: bool(row[flag]) for flag in _FLAGS}})
+    return Task._make(_in_order({**row, **read, **{flag: bool(row[flag]) for flag in _FLAGS}}))
 
 
 def _columns(values: Mapping[str, object]) -> dict[str, object]:
@@ -126,6 +131,11 @@ def insert(db: Database, values: Mapping[str, object]) -> int:
 
 def update(db: Database, task_id: int, values: Mapping[str, object]) -> None:
     db.update("tasks", _columns(values), id=task_id)
+
+
+def note_news(db: Database, task_id: int) -> None:
+    """If the task reports to a chat, that has yet to hear of its new status."""
+    db.update("chat_tasks", {"has_news": True}, task_id=task_id)
 
 
 def get(db: Database, task_id: int) -> Task | None:

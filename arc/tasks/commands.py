@@ -1,18 +1,19 @@
 """What the owner and a run can do with a task that exists."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arc import clock
 from arc.access import marking
 from arc.app import App
 from arc.errors import ArcError, UsageError, suggestion
-from arc.store import attachments, cycles, tasks
+from arc.store import cycles, tasks
 from arc.store.tasks import OPEN, Task
 from arc.tasks import rights
 from arc.tasks.lifecycle import TASK_STATES, get, move
-from arc.tasks.new import MAX_DESCRIPTION, When, draft
-from arc.tasks.queue import check_dates
 from arc.text import fence, one_line
+
+if TYPE_CHECKING:
+    from arc.tasks.new import When
 
 CLOSING = {"completed": "complete", "failed": "fail", "blocked": "block"}
 LONGEST_WAIT = 6 * 3600.0
@@ -65,6 +66,8 @@ def as_seen(app: App, task: Task) -> Task:
 
 def details(app: App, task_id: int) -> dict[str, Any]:
     """The task in JSON, with the tasks that it waits for and its runs' cached tokens."""
+    from arc.store import attachments
+
     runs = cycles.of_task(app.db, rights.visible(app, get(app, task_id)).id)
     return {
         **as_seen(app, get(app, task_id)).to_json(),
@@ -131,6 +134,8 @@ def retry(app: App, task_id: int) -> Task:
 
 def answer(app: App, task_id: int, text: str) -> Task:
     """Resume a blocked task. The answer reaches its prompt from the journal."""
+    from arc.tasks.new import MAX_DESCRIPTION
+
     app.caller.require_owner("answer a blocked task")
     if not text.strip() or len(text) > MAX_DESCRIPTION // 10:
         raise UsageError(f"Give an answer of 1 to {MAX_DESCRIPTION // 10:,} characters.")
@@ -148,8 +153,11 @@ def fresh_allowance(app: App, task: Task) -> dict[str, object]:
     return columns
 
 
-def defer(app: App, task_id: int, at: When, reason: str = "") -> Task:
+def defer(app: App, task_id: int, at: "When", reason: str = "") -> Task:
     """Put a task off. A run that defers its own task gets the attempt back."""
+    from arc.tasks.new import draft
+    from arc.tasks.queue import check_dates
+
     until = draft(app, {"at": at})["scheduled_for"]
     if until is None or until <= clock.stamp():
         raise UsageError("--at must lie ahead: a time like 09:00 or monday, or a duration like 2h.")

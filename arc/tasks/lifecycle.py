@@ -44,51 +44,52 @@ def move(app: App, task_id: int, action: str, reason: str = "", **columns: objec
     """Take `action`, set `columns` and journal it, all or nothing. The caller has checked who may."""
     with app.db.transaction():
         before = get(app, task_id)
-        moved = move_silently(app, task_id, action, reason, **columns)
+        moved = _move(app, before, action, reason, columns)
         _tell_owner(app, before, moved)
     return moved
 
 
 def move_silently(app: App, task_id: int, action: str, reason: str = "", **columns: object) -> Task:
     """Move as `move` does, but tell the owner nothing: for a state that the same transaction leaves again."""
-    from arc.store import chats
-
-    reason = keep_ends(app.clean(reason).strip(), MAX_SUMMARY)
     with app.db.transaction():
-        task = get(app, task_id)
-        status = TASK_STATES.next(task.status, action, f"Task #{task.id}")
-        if task.status not in OPEN:
-            _check_no_twin(app, task)
-            _check_not_overtaken(app, task)
-        if task.approver and action != "approve":
-            raise ArcError(f"{task.approver} has approved task #{task.id}; the next tick finishes that.")
-        if action == "claim" and app.caller.kind == "arc":
-            from arc.tasks import hosted
+        return _move(app, get(app, task_id), action, reason, columns)
 
-            columns |= hosted.take_on(app, task)
-        now = clock.stamp()
-        changes: dict[str, object] = {"completed_at": None if status in OPEN else now, "backing_off": False}
-        if action in _CONCLUDING:
-            changes["result_summary"] = reason
-        if status == "pending":
-            changes["assignee"] = None
-        if status == "active":
-            changes |= {"started_at": now, "checkpoint_at": now, "attempt_count": task.attempt_count + 1}
-        if status == "review":
-            changes |= {"review": True, "review_task": None}
-        changes["entered_at"] = now
-        tasks.update(app.db, task.id, {**changes, **columns, "status": status, "changed_at": now})
-        app.record("task", task.id, action, reason, from_state=task.status, to_state=status)
-        moved = get(app, task.id)
-        chats.set_news(app.db, task.id)
-        _leave_state(app, task, action)
-        table = app.settings.repos.get(task.repo or "")
-        if status == "completed" and table and table.pull_request:
-            from arc.store import publications
 
-            publications.owe(app.db, task.id)
-        if status == "pending" or status not in OPEN:
-            app.db.after_commit(app.wake)
+def _move(app: App, task: Task, action: str, reason: str, columns: dict[str, object]) -> Task:
+    reason = keep_ends(app.clean(reason).strip(), MAX_SUMMARY)
+    status = TASK_STATES.next(task.status, action, f"Task #{task.id}")
+    if task.status not in OPEN:
+        _check_no_twin(app, task)
+        _check_not_overtaken(app, task)
+    if task.approver and action != "approve":
+        raise ArcError(f"{task.approver} has approved task #{task.id}; the next tick finishes that.")
+    if action == "claim" and app.caller.kind == "arc":
+        from arc.tasks import hosted
+
+        columns |= hosted.take_on(app, task)
+    now = clock.stamp()
+    changes: dict[str, object] = {"completed_at": None if status in OPEN else now, "backing_off": False}
+    if action in _CONCLUDING:
+        changes["result_summary"] = reason
+    if status == "pending":
+        changes["assignee"] = None
+    if status == "active":
+        changes |= {"started_at": now, "checkpoint_at": now, "attempt_count": task.attempt_count + 1}
+    if status == "review":
+        changes |= {"review": True, "review_task": None}
+    changes["entered_at"] = now
+    tasks.update(app.db, task.id, {**changes, **columns, "status": status, "changed_at": now})
+    app.record("task", task.id, action, reason, from_state=task.status, to_state=status)
+    moved = get(app, task.id)
+    tasks.note_news(app.db, task.id)
+    _leave_state(app, task, action)
+    table = app.settings.repos.get(task.repo or "")
+    if status == "completed" and table and table.pull_request:
+        from arc.store import publications
+
+        publications.owe(app.db, task.id)
+    if status == "pending" or status not in OPEN:
+        app.db.after_commit(app.wake)
     return moved
 
 

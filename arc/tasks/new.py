@@ -12,6 +12,7 @@ from arc import clock
 from arc.errors import UsageError, suggestion
 from arc.settings.keys import read_flag, read_strings
 from arc.tasks import attachments
+from arc.tasks.ids import parse_id as parse_id
 
 if TYPE_CHECKING:
     from arc.app import App
@@ -93,13 +94,6 @@ def read_amount(value: object) -> int:
         raise UsageError(
             f"{digits[:40]!r} is not a whole number from 1 to 10^18; count money in its smallest unit."
         )
-    return int(digits)
-
-
-def parse_id(value: object) -> int:
-    digits = str(value).strip().removeprefix("#")
-    if not (digits.isascii() and digits.isdecimal() and len(digits) < 19):
-        raise UsageError(f"{str(value)[:40]!r} is not a task's number; `arc tasks` lists them.")
     return int(digits)
 
 

@@ -10,7 +10,8 @@ from arc.governance import ledger, review, work
 from arc.messages import outbox
 from arc.store.tasks import Task
 from arc.tasks import commands, pauses, queue
-from arc.tasks.new import NewTask, parse_id, require_listed
+from arc.tasks.ids import parse_id
+from arc.tasks.new import NewTask, require_listed
 from arc.web import actors, chat, threads, versions
 from arc.web.site import Given, Json, number, text
 

@@ -7,7 +7,7 @@ from arc.errors import ArcError
 from arc.governance import replies
 from arc.publishing import commands as publishing
 from arc.store.tasks import Task
-from arc.tasks.new import parse_id
+from arc.tasks.ids import parse_id
 from arc.web import versions
 from arc.web.site import Given, Json, text
 

@@ -8,7 +8,7 @@ from arc.errors import ArcError
 from arc.store.actors import Actor
 from arc.store.tasks import Task
 from arc.tasks import lifecycle
-from arc.tasks.new import parse_id
+from arc.tasks.ids import parse_id
 from arc.web.site import Given, text
 
 

@@ -13,8 +13,7 @@ from arc.cli.task_files import export_tasks, import_tasks
 from arc.cli.task_flags import given_flags, task_flags
 from arc.errors import UsageError
 from arc.store.tasks import Task
-from arc.tasks import commands, queue
-from arc.tasks.new import NewTask
+from arc.tasks import commands
 from arc.text import one_line
 
 FOR_RUNS = True
@@ -66,6 +65,9 @@ def add(app: App, as_json: bool, **flags: Any) -> None:
     Example:
       arc tasks add --subject "Summarise this week" --priority 3 --at 2h
     """
+    from arc.tasks import queue
+    from arc.tasks.new import NewTask
+
     if flags["subject"] is None:
         raise UsageError('Give --subject "what is to be done".')
     task, created = queue.add(app, NewTask(**given_flags(app, flags)))
@@ -145,6 +147,8 @@ def update(app: App, task_id: int, as_json: bool, **flags: Any) -> None:
     Example:
       arc tasks update 12 --priority 1
     """
+    from arc.tasks import queue
+
     task = queue.update(app, task_id, given_flags(app, flags))
     _done(app, as_json, task, f"Updated task #{task_id}{times_understood(app, task, flags)}")
 
