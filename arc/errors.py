@@ -48,9 +48,14 @@ class NotConfigured(ArcError):
         return cls(f"needs the {name} extra: in Arc's checkout, run {command}{others}")
 
 
-def suggestion(word: str, known: "list[str] | tuple[str, ...]") -> str:
-    """' Did you mean X?' for the nearest known word, or '' if none is near."""
+def nearest(word: str, known: "list[str] | tuple[str, ...]") -> str | None:
+    """The known word that `word` in lower case is most like, if any is near."""
     from difflib import get_close_matches
 
-    near = get_close_matches(word.lower(), known, n=1)
-    return f" Did you mean '{near[0]}'?" if near else ""
+    return next(iter(get_close_matches(word.lower(), known, n=1)), None)
+
+
+def suggestion(word: str, known: "list[str] | tuple[str, ...]") -> str:
+    """' Did you mean X?' for the nearest known word, or '' if none is near."""
+    near = nearest(word, known)
+    return "" if near is None else f" Did you mean '{near}'?"

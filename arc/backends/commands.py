@@ -13,6 +13,14 @@ from arc.text import storable
 _KEPT_BYTES = 1 << 20
 
 
+class ExitError(ArcError):
+    """A command exited with a `code` other than 0."""
+
+    def __init__(self, code: int, output: str) -> None:
+        super().__init__(f"{output.rstrip()}\n[exit code {code}]".lstrip())
+        self.code = code
+
+
 def run_arc(request: Request, args: list[str]) -> str:
     """What a command prints, with its warnings."""
     _refuse_nul(args)
@@ -59,7 +67,7 @@ def _refuse_nul(words: list[str]) -> None:
 
 def _result(code: int, output: str) -> str:
     if code:
-        raise ArcError(f"{output.rstrip()}\n[exit code {code}]".lstrip())
+        raise ExitError(code, output)
     return output.rstrip()
 
 

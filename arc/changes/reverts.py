@@ -14,6 +14,9 @@ from arc.store import changesets
 from arc.store.changesets import ON_BRANCH, Changeset
 from arc.text import one_line, storable
 
+# How the subject of a commit that takes another back begins.
+UNDO_PREFIX = "Undo: "
+
 
 class Restored(NamedTuple):
     paths: list[str]
@@ -123,7 +126,7 @@ def revert(app: App, changeset: Changeset) -> str | None:
     for path in (authors.keys() & code) - changesets.model_code(app.db).keys():
         changesets.mark_model_code(app.db, path, authors[path])
     subject = changeset.message.partition("\n")[0]
-    message, made = f"Undo: {subject}\n\nThis reverts commit {sha}.", None
+    message, made = f"{UNDO_PREFIX}{subject}\n\nThis reverts commit {sha}.", None
     if sha and changeset.hold == ON_BRANCH:
         made = _revert_on_branches(app, changeset, sha, message)
     elif sha:

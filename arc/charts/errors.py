@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from arc.errors import ArcError, UsageError, suggestion
+from arc.errors import ArcError, UsageError, nearest
 
 
 class ChartError(UsageError):
@@ -25,8 +25,6 @@ def hint(word: object, known: Iterable[str]) -> str:
     """The nearest known name in any case, or else the names that there are."""
     names = sorted(known)
     by_lower = {name.lower(): name for name in names}
-    near = suggestion(str(word)[:200], list(by_lower))
-    for lower, name in by_lower.items():
-        if near.endswith(f" '{lower}'?"):
-            return f" Did you mean '{name}'?"
+    if (near := nearest(str(word)[:200], list(by_lower))) is not None:
+        return f" Did you mean '{by_lower[near]}'?"
     return f" Known: {', '.join(names[:20])}{', …' if names[20:] else ''}." if names else ""

@@ -1,6 +1,6 @@
 """Publishing at the owner's word, and what is owed by a setting or from a try that failed or was killed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from arc import clock, lock
 from arc.app import App
@@ -20,6 +20,12 @@ FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 60, 6 * 3600
 # Held by the one process that talks to the remotes.
 LOCK = "publish"
 _LOCK_SECONDS = 300
+
+
+class _Published(NamedTuple):
+    note: str
+    # Whether it opened a pull request, which is always news.
+    has_opened: bool
 
 
 def publish(app: App, task_id: int, *, expected: str | None = None) -> dict[str, Any]:
@@ -49,7 +55,7 @@ def publish(app: App, task_id: int, *, expected: str | None = None) -> dict[str,
             app.record("task", task.id, "publish", f"{task.branch} at {source[:12]}")
         owed = publications.get(app.db, task.id)
         assert owed
-        note = _carry_out(app, task, owed)
+        note = _carry_out(app, task, owed).note
     return {"task_id": task.id, **(account(app, task) or {}), "message": note}
 
 
@@ -61,11 +67,11 @@ def publish_owed(app: App) -> None:
             if SWITCH in pauses.every(app.db) or not _is_at_rest(app, task):
                 continue
             try:
-                note = _carry_out(app, task, owed)
+                note, has_opened = _carry_out(app, task, owed)
             except ArcError as error:
                 _tell_of_failure(app, task, error)
                 continue
-            if note.startswith("Opened") or task.notify:
+            if has_opened or task.notify:
                 notify.tell(
                     app, f"Task #{task.id} ({task.subject}): {note}", kind="publication", task_id=task.id
                 )
@@ -91,7 +97,8 @@ def _checked_commit(app: App, task: Task) -> str | None:
     return None
 
 
-def _carry_out(app: App, task: Task, owed: Publication) -> str:
+def _carry_out(app: App, task: Task, owed: Publication) -> _Published:
+    has_opened = False
     try:
         source = owed.asked or _checked_commit(app, task)
         last = changesets.of_task(app.db, task.id)[-1:]
@@ -100,14 +107,16 @@ def _carry_out(app: App, task: Task, owed: Publication) -> str:
         elif not owed.asked and any(each.state == "rejected" for each in last):
             note = "Not published, because its changes were rejected."
         else:
-            note = Delivery(app, task, source, by_owner=owed.asked is not None).run()
+            delivery = Delivery(app, task, source, by_owner=owed.asked is not None)
+            note = delivery.run()
+            has_opened = delivery.has_opened
     except (ArcError, OSError, ValueError) as error:
         raise ArcError(_record_failure(app, owed, error)) from error
     with app.db.transaction():
         publications.update(app.db, task.id, state="done", next_try=None, note=note)
         app.record("task", task.id, "published", note)
         notify.clear(app, f"publish:{task.id}")
-    return note
+    return _Published(note, has_opened)
 
 
 def _record_failure(app: App, owed: Publication, error: Exception) -> str:

@@ -35,7 +35,7 @@ class Delivery:
         self.remote = Remote(app, task.repo or "")
         self.forge = self.remote.forge if self.remote.forge and self.remote.forge.token else None
         self.turns = tasks.turns(app.db, task.thread_id, MAX_TURNS)
-        self.has_pushed = False
+        self.has_pushed = self.has_opened = False
 
     def run(self) -> str:
         """Returns what became of it, in a sentence."""
@@ -190,6 +190,7 @@ class Delivery:
             found = forge.for_branch(branch.name, None)
             outbox.settle(self.app, key, sent=found is not None)
             branch = _with_request(self.app, forge, branch, found or self._open(forge, branch, key))
+            self.has_opened = not found
             return f"{'Updated' if found else 'Opened'} {branch.url}"
         number = branch.number or 0
         if self.by_owner and not self._proposed(branch.sha or self.source):

@@ -1,6 +1,7 @@
 """What `arc undo` must know and do when a task's work has been published."""
 
 from arc.app import App
+from arc.changes.reverts import UNDO_PREFIX
 from arc.errors import ArcError
 from arc.messages.outbox import OWN_KEYS
 from arc.publishing import commands
@@ -54,7 +55,7 @@ def follow(app: App, task: Task) -> str | None:
     if not (tip and remote.contains(tip, branch.source) and _has_reverts(remote, tip, shas)):
         raise ArcError(f"{stays} Close or revert it there.")
     subjects = remote.git.line("log", "--format=%s", f"{branch.source}..{tip}").split("\n")
-    if not all(subject.startswith("Undo: ") for subject in subjects):
+    if not all(subject.startswith(UNDO_PREFIX) for subject in subjects):
         raise ArcError(
             f"{stays} `arc tasks publish {task.id}` takes it out, and publishes the later turns too."
         )

@@ -4,7 +4,7 @@ from arc import clock
 from arc.app import App
 from arc.charts.table import TransitionTable
 from arc.errors import ArcError, NotFoundError
-from arc.messages import notify
+from arc.messages import notify, questions
 from arc.store import tasks
 from arc.store.tasks import OPEN, Task
 from arc.text import keep_ends
@@ -127,8 +127,7 @@ def _check_not_overtaken(app: App, task: Task) -> None:
 def _tell_owner(app: App, before: Task, task: Task) -> None:
     title = f"Task #{task.id} ({task.subject})"
     if task.status == "blocked":
-        question = f"{title} is blocked: {task.result_summary}"
-        text = f'{question}\nAnswer with: arc tasks answer {task.id} "..."'
+        text = f"{title} is blocked: {task.result_summary}{questions.how_to_answer(task.id)}"
         notify.alert(app, f"blocked:{task.id}", text, kind="question", task_id=task.id)
     elif before.status == "blocked":
         notify.clear(app, f"blocked:{task.id}")

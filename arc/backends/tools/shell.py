@@ -4,7 +4,7 @@ from arc.backends import commands
 from arc.backends.kit import TEXT, Definition, Kit
 from arc.errors import ArcError
 
-_NO_PROGRAM = ("[exit code 126]", "[exit code 127]")
+_NO_PROGRAM = (126, 127)
 _HINT = "If the sandbox hides a program that is installed, the owner can list it in sandbox.read."
 
 
@@ -13,8 +13,8 @@ def run(kit: Kit, command: str) -> str:
     assert sandbox is not None
     try:
         return commands.run(kit.request, [*sandbox, "sh", "-c", command])
-    except ArcError as error:
-        if str(error).endswith(_NO_PROGRAM):
+    except commands.ExitError as error:
+        if error.code in _NO_PROGRAM:
             raise ArcError(f"{error}\n{_HINT}") from None
         raise
 

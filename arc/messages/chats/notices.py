@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from arc.app import App
 from arc.errors import ArcError
+from arc.messages import questions
 from arc.messages.chats import markdown, posts, report_files, table
 from arc.messages.chats.protocol import Post
 from arc.settings import Settings
@@ -47,7 +48,7 @@ def say(app: App, chat: Chat, notice: Notice) -> None:
         return
     text = notice.text
     if notice.kind == "question":
-        text = text.rpartition("\nAnswer with: ")[0] or text
+        text = text.removesuffix(questions.how_to_answer(notice.task_id or 0))
         text += f"\n\nReply to this message, or send {posts.prefix_in(chat)}answer {notice.task_id} and your words."
     is_models = notice.kind in ("tell", "result", "question")
     files = report_files.named_in(app, text, notice.task_id) if is_models else []

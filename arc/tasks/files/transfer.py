@@ -11,8 +11,8 @@ from arc.store import pages, tasks
 from arc.store.tasks import OPEN
 from arc.tasks import commands, queue
 from arc.tasks.files import dates, reader
-from arc.tasks.lifecycle import TASK_STATES
 from arc.tasks.ids import parse_id
+from arc.tasks.lifecycle import TASK_STATES
 from arc.tasks.new import NewTask
 
 MAX_BYTES = 20_000_000

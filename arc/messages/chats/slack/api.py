@@ -18,6 +18,10 @@ _DOUBTFUL = ("internal_error", "fatal_error", "request_timeout", "service_unavai
 Object = dict[str, Any]
 
 
+class BadBlocks(Refused):
+    """Slack refused a message's layout, and may take its plain text."""
+
+
 class Bot(NamedTuple):
     id: str
     name: str
@@ -92,4 +96,5 @@ def _refusal(method: str, answer: Object) -> ChannelError:
         return Refused(
             f"The Slack app lacks the scope {answer.get('needed')}; add it, and install the app again."
         )
-    return Refused(f"Slack refused {method}: {code}")
+    refusal = BadBlocks if "blocks" in code else Refused
+    return refusal(f"Slack refused {method}: {code}")

@@ -22,7 +22,7 @@ from arc.messages.chats.protocol import (
     Span,
 )
 from arc.messages.chats.slack import content
-from arc.messages.chats.slack.api import TOKEN_HELP, Api, Bot, Object, failure
+from arc.messages.chats.slack.api import TOKEN_HELP, Api, BadBlocks, Bot, Object, failure
 from arc.messages.chats.slack.history import History
 
 if TYPE_CHECKING:
@@ -175,11 +175,8 @@ class Slack(Channel):
         }
         asked |= {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
         blocks = content.blocks(post, with_buttons="app_token" in self.tokens)
-        try:
+        with suppress(BadBlocks):
             return str(self._api.call("chat.postMessage", blocks=blocks, **asked)["ts"])
-        except Refused as error:
-            if "blocks" not in str(error):
-                raise
         return str(self._api.call("chat.postMessage", **asked)["ts"])
 
     def _send_file(self, post: Post) -> str:
