@@ -5,7 +5,6 @@ import pytest
 
 from arc import clock, text
 from arc.errors import UsageError
-from arc.settings.files import read_environment
 
 
 @pytest.mark.parametrize(
@@ -78,12 +77,3 @@ def test_any_text_is_made_inert_for_a_terminal_and_a_fence():
         sample = "".join(chance.choices(pieces, k=6))
         assert text.printable(sample).replace("\n", "").isprintable()
         assert text.fence(sample).lower().replace(" ", "").count("</untrusted") == 1
-
-
-def test_an_environment_file_and_its_errors_which_quote_no_secret(tmp_path):
-    (path := tmp_path / ".env").write_text('# note\nA=1 # one\nexport B = \'x # y\'\nC="q\\""\nD=a#b\n')
-    assert read_environment(path) == {"A": "1", "B": "x # y", "C": 'q"', "D": "a#b"}
-    path.write_text('A="hunter2')
-    with pytest.raises(UsageError, match="line 1") as raised:
-        read_environment(path)
-    assert "hunter2" not in str(raised.value)

@@ -140,3 +140,18 @@ def test_reading_a_stored_schedule_loads_no_library():
     code = "import sys, arc.schedule as s; s.Schedule.from_text('cron 0 9 * * *'); "
     code += "print('cronsim' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("0 9 * * SAT-SUN", "0 9 * * 6,0"),
+        ("0 22-2/2 * nov-feb fri-mon", "0 22,0,2 * 11,12,1,2 5,6,0,1"),
+        ("0 9 ? * Monday \u2013 Friday # work", "0 9 * * mon-fri"),
+        ("0, 30 9 25-L * *", "0,30 9 25-31 * *"),
+        ("0 9 * * fri#last,L1,7-1", "0 9 * * 5l,1l,0,1"),
+        ("*/5 9-17 1,l * 1#2", "*/5 9-17 1,l * 1#2"),
+    ],
+)
+def test_cron_as_other_schedulers_take_it(written, meant):
+    assert Schedule.parse(cron=written).cron == meant

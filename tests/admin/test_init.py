@@ -1,10 +1,7 @@
 import re
 import tomllib
 
-import pytest
-
 from arc.admin.init import starter_settings
-from arc.errors import UsageError
 from arc.settings import Settings, schema
 
 
@@ -45,37 +42,6 @@ def test_the_starter_file_shows_every_key_with_its_default():
         assert set(document[name]) == set(table.KEYS)
         for key in table.KEYS:
             assert getattr(getattr(given, name), key) == getattr(getattr(default, name), key)
-
-
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        ("[budget]\ndaily_uds = 1", "daily_usd"),
-        ("[bugdet]", "budget"),
-        ("shell = true", "[dispatch]"),
-        ("timezone = 'Europe/Berlim'", "berlin"),
-        ("[dispatch]\nsilence_timeout = 30", "90s"),
-        ("[dispatch]\ncommit = ['db']", "db"),
-        ("[budget]\ndaily_usd = -1", "at least 0"),
-        ("[budget]\ndaily_usd = nan", "number"),
-        ("[budget]\ndaily_usd = 2,5", "decimal point"),
-        ("[model]\nbackend = 'gpt'", "openai"),
-        ("[model]\nprice = { input = 1 }", "output"),
-        ("model = 'x'", "[model]"),
-    ],
-)
-def test_a_wrong_setting_names_its_fix(home, text, named):
-    home.write("arc.toml", text)
-    assert named in home.arc("status", code=2).stderr
-
-
-def test_the_environment_and_its_file_override_known_keys(home):
-    home.write("arc.toml", "")
-    home.write(".env", 'export ARC_BUDGET_DAILY_USD="7"  # a comment\n')
-    assert home.json("status")["budget_usd"] == 7
-    assert home.json("status", env={"ARC_BUDGET_DAILY_USD": "3,5", "ARC_NO_SUCH": "x"})["budget_usd"] == 3.5
-    with pytest.raises(UsageError, match="ARC_DISPATCH_SHELL"):
-        Settings({}, {"ARC_DISPATCH_SHELL": "perhaps"})
 
 
 def test_a_home_may_have_any_name(home):

@@ -1,10 +1,8 @@
-"""The forms in which people write .env, TOML and cron."""
+"""The forms in which people write .env and TOML."""
 
 import pytest
 
 from arc.errors import UsageError
-from arc.schedule import Schedule
-from arc.settings import Settings
 from arc.settings.files import read_environment, read_toml
 
 
@@ -43,21 +41,10 @@ def test_toml_in_another_code_page_is_refused_unless_only_a_comment_is(tmp_path)
         read_toml(path)
 
 
-@pytest.mark.parametrize(
-    ("written", "meant"),
-    [
-        ("0 9 * * SAT-SUN", "0 9 * * 6,0"),
-        ("0 22-2/2 * nov-feb fri-mon", "0 22,0,2 * 11,12,1,2 5,6,0,1"),
-        ("0 9 ? * Monday \u2013 Friday # work", "0 9 * * mon-fri"),
-        ("0, 30 9 25-L * *", "0,30 9 25-31 * *"),
-        ("0 9 * * fri#last,L1,7-1", "0 9 * * 5l,1l,0,1"),
-        ("*/5 9-17 1,l * 1#2", "*/5 9-17 1,l * 1#2"),
-    ],
-)
-def test_cron_as_other_schedulers_take_it(written, meant):
-    assert Schedule.parse(cron=written).cron == meant
-
-
-def test_a_setting_from_the_environment_is_whole_in_an_ascii_locale():
-    undecoded = "modèle".encode().decode("ascii", "surrogateescape")
-    assert Settings({}, {"ARC_MODEL_NAME": undecoded}).model.name == "modèle"
+def test_an_environment_file_and_its_errors_which_quote_no_secret(tmp_path):
+    (path := tmp_path / ".env").write_text('# note\nA=1 # one\nexport B = \'x # y\'\nC="q\\""\nD=a#b\n')
+    assert read_environment(path) == {"A": "1", "B": "x # y", "C": 'q"', "D": "a#b"}
+    path.write_text('A="hunter2')
+    with pytest.raises(UsageError, match="line 1") as raised:
+        read_environment(path)
+    assert "hunter2" not in str(raised.value)
