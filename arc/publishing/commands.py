@@ -10,10 +10,10 @@ from arc.messages import notify
 from arc.messages.outbox import SWITCH
 from arc.publishing.delivery import MAX_TURNS, Delivery
 from arc.publishing.remote import NothingNew, Refused
-from arc.store import changesets, cycles, pauses, publications, tasks
+from arc.store import changesets, pauses, publications, tasks
 from arc.store.publications import Publication
 from arc.store.tasks import Task
-from arc.tasks import lifecycle
+from arc.tasks import lifecycle, rights
 
 MAX_TRIES = 12
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 60, 6 * 3600
@@ -82,8 +82,9 @@ def tip(app: App, task: Task) -> str | None:
 
 
 def _is_at_rest(app: App, task: Task) -> bool:
-    runs = any(cycle.task_id == task.id for cycle in cycles.unfinished(app.db))
-    return not runs and all(each.state != "owed" for each in changesets.of_task(app.db, task.id))
+    is_running = rights.is_running(app, task)
+    is_owed = any(each.state == "owed" for each in changesets.of_task(app.db, task.id))
+    return not (is_running or is_owed)
 
 
 def _checked_commit(app: App, task: Task) -> str | None:

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from arc import clock
-from arc.access import marking
 from arc.app import App
 from arc.errors import ArcError, UsageError, suggestion
 from arc.store import cycles, tasks
@@ -52,7 +51,11 @@ def _listing(app: App, status: str | None, limit: int) -> list[Task]:
 
 def as_seen(app: App, task: Task) -> Task:
     """For a run, outside text is fenced wherever it turns up, as it is in a prompt."""
-    if app.caller.kind != "run" or not marking.is_marked(app, task):
+    if app.caller.kind != "run":
+        return task
+    from arc.access import marking
+
+    if not marking.is_marked(app, task):
         return task
     names = ["result_summary", "result_detail"]
     # A run that is marked itself learns nothing from the words of a follow-up that it wrote.
@@ -82,6 +85,8 @@ def details(app: App, task_id: int) -> dict[str, Any]:
 
 def _mark_as_seen(app: App, task: Task) -> str | None:
     """What outside text has reached the task. That may name a file or a host, which a run is not told."""
+    from arc.access import marking
+
     reason = marking.reason(app, task)
     return "outside text" if reason and app.caller.kind == "run" else reason
 
