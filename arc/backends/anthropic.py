@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from arc.backends import loop, outages
+from arc.backends import loop, outages, provider_errors
 from arc.backends.bill import Bill
 from arc.backends.conversation import Conversation, Turn
 from arc.backends.events import End, Event, Pulse, ToolResult, Usage
@@ -102,6 +102,9 @@ def _ask(
     if (total := bill.add(message.usage, answer.headers)) is not None:
         yield Usage(total_usd=total)
     talk.calibrate(message.prompt_tokens)
+    if not reply.calls:
+        is_counted = bool(message.usage.get("output_tokens"))
+        provider_errors.refuse_as_answer(reply.text, is_counted=is_counted, has_begun=bool(talk.turns))
     return reply
 
 
@@ -230,11 +233,12 @@ class _Message:
     def _count(self, totals: dict[str, Any]) -> Iterator[Event]:
         """The API's counts are running totals, and a `Usage` is what they grew by."""
         self.usage |= totals
+        is_first = not any(self._counts.values())
         more = {name: max((totals.get(name) or 0) - self._counts[name], 0) for name in _COUNTS}
         self._counts = {name: self._counts[name] + more[name] for name in _COUNTS}
         if any(more.values()):
             fresh, output, read, written = more.values()
-            yield Usage(fresh, output, read, written, self._model)
+            yield Usage(fresh, output, read, written, self._model, begins_reply=is_first)
 
 
 BACKEND = Backend(
