@@ -1,9 +1,11 @@
 """One dispatcher at a time. The operating system's lock decides; db/dispatch-lock.json only tells who holds it."""
 
+import fcntl
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from arc import clock, presence
@@ -63,6 +65,14 @@ def attempt(home: Home, name: str, seconds: float = 0) -> Iterator[bool]:
         yield True
     finally:
         guard.release()
+
+
+@contextmanager
+def held(file: Path) -> Iterator[None]:
+    """Hold the lock on `file` for the block, after waiting for as long as it takes."""
+    with file.open("ab") as opened:
+        fcntl.flock(opened, fcntl.LOCK_EX)
+        yield
 
 
 def _broken(home: Home, error: Exception) -> ArcError:

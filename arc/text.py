@@ -101,6 +101,11 @@ def fenced_ends(text: str, head: int, tail: int) -> tuple[str, str]:
     return start, end
 
 
+def utf16_units(text: str) -> int:
+    """The length of `text` as most messaging services count it."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def estimate_tokens(text: str) -> int:
     """A cautious count that needs no tokenizer: 3.5 ASCII characters a token, one for any other."""
     plain = len(text.encode("ascii", "ignore"))

@@ -80,26 +80,13 @@ class PathRules:
 
     def is_ignored(self, path: Path) -> bool:
         """Whether the repository that `path` is in, if any, ignores it."""
-        folder = next(each for each in path.parents if each.is_dir())
-        words = [
-            "git",
-            "-C",
-            str(folder),
-            "-c",
-            "core.fsmonitor=false",
-            "check-ignore",
-            "-q",
-            "--",
-            str(path),
-        ]
-        return subprocess.run(words, capture_output=True).returncode == 0
+        return _git_ignores(next(each for each in path.parents if each.is_dir()), path)
 
     def _is_hidden_from_git(self, path: Path) -> bool:
         """In a workspace of the task's own. The home ignores the folder for proposals."""
         if self._workspace not in self._writable or not path.is_relative_to(self._workspace):
             return False
-        words = ["git", "-C", str(self._workspace), "check-ignore", "--quiet", "--", str(path)]
-        return subprocess.run(words, capture_output=True).returncode == 0
+        return _git_ignores(self._workspace, path)
 
     def _target(self, path: Path) -> Path | None:
         for key, value in self._redirects:
@@ -128,6 +115,11 @@ class PathRules:
             "the workspace" if root == self._workspace else self.show(root) for root in roots
         )
         return ", ".join(names) or "no folder"
+
+
+def _git_ignores(folder: Path, path: Path) -> bool:
+    words = ["git", "-C", str(folder), "-c", "core.fsmonitor=", "check-ignore", "--quiet", "--", str(path)]
+    return subprocess.run(words, capture_output=True).returncode == 0
 
 
 def _real(path: str | Path) -> Path:

@@ -1,10 +1,10 @@
 """Keeping the index up to date. It catches up when it is read, so that no other command pays for it."""
 
-import fcntl
 import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
+from arc import lock
 from arc.app import App
 from arc.errors import ArcError
 from arc.memory import files
@@ -29,8 +29,7 @@ def consult(app: App, ask: Callable[[Index], T]) -> T:
             _add_notes(app, index)
             return ask(index)
 
-    with (app.home.db / "search.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with lock.held(app.home.db / "search.lock"):
         try:
             return attempt()
         except (sqlite3.DatabaseError, OutdatedError):

@@ -3,14 +3,13 @@
 Each task writes a file of its own, so two runs side by side never change the same one.
 """
 
-import fcntl
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from arc import lock
 from arc.access import confinement, marking
 from arc.app import App
 from arc.changes import direct
@@ -220,11 +219,8 @@ def _place(app: App, name: str) -> Path:
     return path
 
 
-@contextmanager
-def _changing(app: App) -> Iterator[None]:
-    with (app.home.db / "notes.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+def _changing(app: App) -> AbstractContextManager[None]:
+    return lock.held(app.home.db / "notes.lock")
 
 
 def _keep(app: App, action: str, note: Note, paths: list[str]) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from arc.app import PASSWORD_VARIABLE, App
 from arc.errors import ArcError
 from arc.store.notices import Notice
-from arc.text import one_line
+from arc.text import one_line, utf16_units
 
 TIMEOUT_SECONDS = 30
 UNLIMITED = 1_000_000
@@ -63,7 +63,7 @@ def send_pieces(channel: Channel, notice: Notice, start: int, keep: Callable[[in
         except (ArcError, OSError):
             keep(start, 0)
             # A chat does its own splitting.
-            smaller = [size for size in SMALLER_PIECES if size < _units(piece) and not channel.is_chat]
+            smaller = [size for size in SMALLER_PIECES if size < utf16_units(piece) and not channel.is_chat]
             if not smaller or time.monotonic() - began > SLOW_SECONDS:
                 raise
             room = smaller[0]
@@ -81,10 +81,6 @@ def first_piece(text: str, room: int) -> str:
     return piece[: next(filter(None, ends), len(piece))]
 
 
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
-
-
 def _apprise(url: str) -> Any:
     import apprise
 
@@ -99,7 +95,7 @@ def _room_at_url(url: str, title: str) -> int:
     service = _apprise(url)[0]
     if service.overflow_mode != "upstream" or service.body_maxlen <= 0:
         return UNLIMITED
-    return max(int(service.body_maxlen) - _units(title) - 10, 50)
+    return max(int(service.body_maxlen) - utf16_units(title) - 10, 50)
 
 
 def _send_to_url(url: str, title: str, _: Notice, piece: str) -> None:

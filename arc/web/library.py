@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from arc import clock, skills
-from arc.access import confinement
 from arc.admin import installed_skills
 from arc.app import App
 from arc.errors import ArcError, NotFoundError
+from arc.memory.files import is_outside
 from arc.memory.search import left_out
 from arc.memory.search import search as find
 from arc.sensors import runner
@@ -90,7 +90,7 @@ def memory_file(app: App, given: Given) -> Json:
     if is_cut:
         # The cut may have split a secret, so its last stretch goes too.
         content = f"{content[:-10_000]}\n\n[Only the start of this large file is shown.]"
-    return {"path": name, "text": content, "untrusted": name.lower().startswith(f"{confinement.NOTES}/")}
+    return {"path": name, "text": content, "untrusted": is_outside(name)}
 
 
 def _is_memory(app: App, path: Path) -> bool:

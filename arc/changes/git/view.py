@@ -1,6 +1,5 @@
 """The git data that a run sees: enough for status, diff and log. Arc writes it, and never reads it back."""
 
-import fcntl
 import json
 import os
 import re
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from arc import lock
 from arc.changes.git import objects
 from arc.changes.git.command import Git
 from arc.text import write_atomically
@@ -41,8 +41,7 @@ def history_without(git: Git, head: str | None, is_private: Callable[[str], bool
     """A copy in `folder` of all that `head` reaches, with a stand-in for each version of a private file."""
     packs, note = folder / "objects" / "pack", folder / "copied.json"
     packs.mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with lock.held(folder / "lock"):
         copied, refs = json.loads(note.read_bytes()) if note.exists() else (None, dict[str, str]())
         if head and head != copied:
             old = set(packs.glob("pack-*"))

@@ -9,16 +9,15 @@ from arc.app import App
 from arc.errors import ArcError, NotConfigured
 from arc.masking import Masker
 from arc.messages.chats.protocol import Channel, ChannelError
+from arc.settings.chat import SERVICES
 from arc.settings.files import read_environment
 from arc.text import one_line
 
-# Each is a file or a folder here with a `CHANNEL`, and a table in arc/settings/chat.py.
-NAMES = ("telegram", "matrix", "slack")
-
 
 def kind_of(name: str) -> type[Channel]:
-    if name not in NAMES:
-        raise NotConfigured(f"Arc has no chat channel {name!r}; it has: {', '.join(NAMES)}.")
+    """Each service that has settings is a file or a folder here, with a `CHANNEL`."""
+    if name not in SERVICES:
+        raise NotConfigured(f"Arc has no chat channel {name!r}; it has: {', '.join(SERVICES)}.")
     kind: type[Channel] = import_module(f"{__package__}.{name}").CHANNEL
     return kind
 

@@ -20,6 +20,7 @@ from arc.messages.chats.protocol import (
     Rival,
     Span,
 )
+from arc.text import utf16_units
 
 MAX_UNITS = 4096
 # Telegram ignores the styles beyond this many.
@@ -114,7 +115,7 @@ class Telegram(Channel):
             raise self._failure(error) from None
 
     def fits(self, spans: Sequence[Span]) -> bool:
-        size = sum(_units(span.text) for span in spans)
+        size = sum(utf16_units(span.text) for span in spans)
         return size <= MAX_UNITS and sum(len(span.styles) for span in spans) <= MAX_ENTITIES
 
     def send(self, post: Post) -> str:
@@ -175,10 +176,6 @@ class Telegram(Channel):
         return ChannelError(f"Telegram failed: {said}", maybe_sent=maybe_sent, retry_after=wait)
 
 
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
 def _place(address: str, topic: str | None) -> Object:
     return {"chat_id": int(address), **({"message_thread_id": int(topic)} if topic else {})}
 
@@ -187,8 +184,8 @@ def _entities(spans: Sequence[Span]) -> Iterator[Object]:
     offset = 0
     for span in spans:
         for style in span.styles:
-            yield {"type": _ENTITIES.get(style, style), "offset": offset, "length": _units(span.text)}
-        offset += _units(span.text)
+            yield {"type": _ENTITIES.get(style, style), "offset": offset, "length": utf16_units(span.text)}
+        offset += utf16_units(span.text)
 
 
 def _text(message: Object) -> str:

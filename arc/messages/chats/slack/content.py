@@ -8,6 +8,7 @@ from itertools import groupby
 from arc.messages.chats.protocol import File, Message, Post, Span
 from arc.messages.chats.slack.api import Object
 from arc.messages.chats.typed import split_quotes
+from arc.text import utf16_units
 
 # Slack cuts or splits a text of more than 4,000.
 MAX_UNITS = 3900
@@ -22,9 +23,7 @@ def escaped(spans: Sequence[Span]) -> str:
 
 
 def fits(spans: Sequence[Span]) -> bool:
-    return (
-        len(escaped(spans).encode("utf-16-le", "surrogatepass")) // 2 <= MAX_UNITS and len(spans) <= MAX_SPANS
-    )
+    return utf16_units(escaped(spans)) <= MAX_UNITS and len(spans) <= MAX_SPANS
 
 
 def blocks(post: Post, *, with_buttons: bool) -> list[Object]:
