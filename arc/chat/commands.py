@@ -12,7 +12,7 @@ from arc.messages.chats.protocol import Message
 from arc.store import chats
 from arc.store.chats import Chat
 from arc.tasks import commands, pauses
-from arc.tasks.new import parse_id
+from arc.tasks.ids import parse_id
 
 # In a group, Telegram adds the bot's name.
 _COMMAND = re.compile(r"\s*([/!])([A-Za-z]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)

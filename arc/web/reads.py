@@ -12,7 +12,7 @@ from arc.store import activity, cycles, history, tasks
 from arc.store.tasks import Task
 from arc.tasks import commands, last_run, lifecycle, pauses
 from arc.tasks import status as at_a_glance
-from arc.tasks.new import parse_id
+from arc.tasks.ids import parse_id
 from arc.text import printable
 from arc.web import attention, hooks, marks, steps, threads, versions
 from arc.web.site import Given, Json, number, text

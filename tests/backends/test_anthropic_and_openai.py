@@ -120,7 +120,7 @@ def test_a_reply_is_counted_and_its_call_announced_before_it_runs(start, tmp_pat
 @only_anthropic
 def test_input_is_counted_while_the_reply_still_hangs(start):
     events = start(hang(usage={"cache_write": 9}))
-    assert next(events) == Usage(100, 1, 0, 9, anthropic.DEFAULT_MODEL)
+    assert next(events) == Usage(100, 1, 0, 9, anthropic.DEFAULT_MODEL, begins_reply=True)
     events.close()
 
 
@@ -394,7 +394,6 @@ def test_importing_loads_no_client():
     )
 
 
-@only_openai
 @pytest.mark.parametrize(
     ("steps", "usage", "outcome", "outage"),
     [
