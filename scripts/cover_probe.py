@@ -24,9 +24,12 @@ class Probe:
         self._sources, self._folder = sources, folder
         self._arcs: dict[str, set[int]] = {}
         self._decisions: dict[str, object] = {}
+        # A tracer that is freed switches tracing off, in whichever thread happens to free it.
+        self._tracers: list[object] = []
 
     def trace_this_thread(self) -> Callable[..., None]:
         tracer = self._library.CTracer()
+        self._tracers.append(tracer)
         tracer.data, tracer.trace_arcs = self._arcs, True
         tracer.should_trace, tracer.should_trace_cache = self._decide, self._decisions
         # The tracer crashes on an attribute that was never set.

@@ -31,6 +31,10 @@ def work(how):
         print("untested")
 
 def main(how):
+    # A frame that outlives its thread, as one in a traceback does.
+    frames = []
+    thread = threading.Thread(target=lambda: frames.append(sys._getframe()))
+    thread.start(), thread.join(), frames.clear()
     if how == "return":
         threading.Thread(target=work, args=[how]).start()
     elif how != "_exit" or not os.fork():
@@ -72,7 +76,7 @@ def test_only_what_no_child_ran_is_missing(python, tmp_path):
     assert list(map(int, done.stdout.split())) == [0, 0, 0, -signal.SIGTERM, -signal.SIGKILL, 0]
     (file,) = json.loads(python("-m", "coverage", "json", "-o", "-").stdout)["files"].values()
     assert (file["missing_lines"], file["missing_branches"]) == ([15], [[14, 15]])
-    assert python(COVER).stdout.splitlines()[1].split() == ["arc/run", "21", "95.2%", "16", "93.8%"]
+    assert python(COVER).stdout.splitlines()[1].split() == ["arc/run", "24", "95.8%", "16", "93.8%"]
 
 
 @pytest.mark.parametrize("command", ["true", "kill -KILL $PPID"])
