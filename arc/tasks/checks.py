@@ -43,11 +43,15 @@ def require_confinable(app: App, task: Task) -> None:
         return
     from arc.access import sandbox
 
-    if not (sandbox.available() or app.settings.dispatch.unsandboxed_code or hosted.shell_grant(app, task)):
-        raise WaitError(
-            "It came from outside text, and its --check or setup would run its code with your rights, because there "
-            f"is no bubblewrap. Install that, or allow it with `arc grants issue shell --to task:{task.id} --uses 1`."
-        )
+    if sandbox.available() or app.settings.dispatch.unsandboxed_code or hosted.shell_grant(app, task):
+        return
+    remedy = f"Install that, or allow it with `arc grants issue shell --to task:{task.id} --uses 1`."
+    if confinement.hosts_for(app, task) is not None:
+        remedy = "Install that: nothing else can hold those commands to the hosts that arc.toml lists."
+    raise WaitError(
+        "It came from outside text, and its --check or setup would run its code with your rights, because there "
+        f"is no bubblewrap. {remedy}"
+    )
 
 
 def follow(

@@ -6,10 +6,13 @@ import threading
 
 import pytest
 
+from arc.access import sandbox
 from arc.caller import DISPATCHER
+from arc.errors import WaitError
 from arc.run import cycle
 from arc.run.worker import Worker
 from arc.store import tasks
+from arc.tasks import checks
 from tests.support.homes import wait_for, write_call
 from tests.support.model_server import call, say
 from tests.support.projects import Project, needs_sandbox, run_script, tool_results
@@ -210,6 +213,18 @@ def test_an_untrusted_check_waits_where_there_is_no_sandbox(home, shop):
     home.arc("tasks", "answer", 1, "Go on")
     home.arc("run")
     assert home.task(1)["status"] == "completed"
+
+
+@pytest.mark.parametrize(("settings", "grant_helps"), [({}, True), ({"hosts": []}, False)])
+def test_without_a_sandbox_a_grant_is_advised_only_where_it_would_help(
+    home, monkeypatch, settings, grant_helps
+):
+    home.configure(sandbox=settings)
+    home.add("Fix", "--untrusted", "--check", "true")
+    monkeypatch.setattr(sandbox, "available", lambda: False)
+    with home.app() as app, pytest.raises(WaitError, match="no bubblewrap") as raised:
+        checks.require_confinable(app, tasks.get(app.db, 1))
+    assert ("arc grants issue" in str(raised.value)) == grant_helps
 
 
 def test_a_workdir_around_the_home_shows_no_other_runs_tree(home):
