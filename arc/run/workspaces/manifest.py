@@ -17,5 +17,7 @@ class Manifest:
     submodules: dict[str, str] = field(default_factory=dict)
     # What the setup left that git ignores, such as node_modules.
     installed: list[str] = field(default_factory=list)
+    # For each of those, a digest of the names in it.
+    listings: dict[str, str] = field(default_factory=dict)
     # When the run got the tree. 0: it never did.
     ready_ns: int = 0

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import asdict
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,6 +87,7 @@ class Tree:
         if after_setup:
             found = checkout.differences(self.git)
             self.manifest.installed = [*found.ignored, *found.nested]
+            self.manifest.listings = {path: self._listing(path) for path in self.manifest.installed}
             self.manifest.stamps = {path: self.stamp(path) for path in found.modes}
             # The file system's clock is coarse, and the setup's last write must lie before the run's first.
             time.sleep(marks.FINE_NANOSECONDS / 1e9)
@@ -182,7 +184,16 @@ class Tree:
                 pending += [f"{each}/{name}" for name in names]
             elif mark is None or mark[0] >= self.manifest.ready_ns:
                 return True
-        return False
+        # A new cache changes its folder's time too, so there the time can't show that a file was deleted.
+        return self._listing(path) != self.manifest.listings.get(path)
+
+    def _listing(self, path: str) -> str:
+        """A digest of the names below `path`, without Python's caches."""
+        digest = sha256()
+        for folder, folders, files in os.walk(self.root / path):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            digest.update(os.fsencode("\0".join([folder, *folders, *sorted(files), ""])))
+        return digest.hexdigest()
 
     def _remove(self, path: str) -> None:
         if not any((self.root / folder).is_symlink() for folder in parents(path)):
