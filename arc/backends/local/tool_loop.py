@@ -23,6 +23,8 @@ from arc.store.outcomes import Outcome
 
 _LONGEST_REPLY = 2048
 _TEMPERATURE = 0.2
+# No budget stops a model that costs nothing, and one that has lost its way seldom repeats itself exactly.
+_MOST_STEPS = 25
 _CLOSE = "close_task"
 _CLOSE_DESCRIPTION = (
     "End the task, with your answer or result as the summary. completed: your calls have done all of it. "
@@ -64,6 +66,7 @@ class ToolLoop:
         self._longest = request.reply_tokens or min(_LONGEST_REPLY, context_tokens // 4)
         self._room = context_tokens - self._longest
         self._is_tagged = template.leaves_calls_as_text(chat_template)
+        self._steps = 0
 
     @property
     def opening(self) -> dict[str, Any]:
@@ -77,6 +80,11 @@ class ToolLoop:
     def _ask(self, engine: Engine, talk: Conversation) -> Generator[Event, None, loop.Reply]:
         if talk.turns and (status := self._status()) != "active":
             return loop.Reply("done", text=f"The task is {status}.")
+        self._steps += len(talk.turns[-1].calls) if talk.turns else 0
+        if self._steps >= (most := self._request.max_steps or _MOST_STEPS):
+            raise outages.Stop(
+                End(Outcome.HALTED, f"HALTED: it was not done after {most} steps (model.max_steps).")
+            )
         # The engine is loaded without a model's vision part.
         talk.withdraw_images()
         body = self._body(talk)

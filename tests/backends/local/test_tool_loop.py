@@ -96,6 +96,13 @@ def test_in_steps_an_untrusted_description_chooses_nothing_and_an_attachment_is_
     assert home.task(1)["result_summary"] == "On Friday" and not (home.root / "reports/evil.md").exists()
 
 
+def test_a_model_that_never_closes_is_halted(home):
+    searches = [tagged("search_files", pattern=word) for word in ("one", "two", "three")]
+    requests = with_model(home, TAGGED, *searches, max_steps=2)
+    assert "after 2 steps (model.max_steps)" in home.arc("run", "Find it", code=1).stdout
+    assert home.task(1)["status"] == "failed" and len(requests()) == 2
+
+
 def test_a_task_that_it_has_put_off_needs_no_close(home):
     requests = with_model(home, TAGGED, tagged("arc", args=["tasks", "defer", "1", "--at", "2h"]))
     home.arc("run", "Wait for the post")
