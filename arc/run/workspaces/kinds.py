@@ -67,11 +67,11 @@ def choose(app: App, task: Task, workdir: Workdir | None, *, beside_others: bool
         return Kind(home, Use.NO_GIT)
     if home is Use.HELD:
         return Kind(home, Use.HELD)
+    if marking.is_marked(app, task) and not workdir.is_workflows:
+        return Kind(Use.APART if workdir.is_in_home else home, Use.HELD)
     # No tree would have the files of an ignored --workdir.
     if beside_others and workdir.is_ignored():
         return Kind(home, Use.NO_GIT)
-    if marking.is_marked(app, task) and not workdir.is_workflows:
-        return Kind(Use.APART if workdir.is_in_home else home, Use.HELD)
     return Kind(home, home)
 
 

@@ -27,6 +27,8 @@ TABLE = [
     ("marked", "project", "IN_PLACE HELD"),
     ("marked", "home", "APART HELD"),
     ("marked beside", "project", "APART HELD"),
+    ("marked", "ignored", "IN_PLACE HELD"),
+    ("marked beside", "ignored", "APART HELD"),
     ("marked workflow", "checkout", "APART APART"),
 ]
 
