@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from arc.browsing import pages as pages
     from arc.browsing.visits import note_page as note_page
     from arc.browsing.visits import permit_fetch as permit_fetch
+    from arc.clock import back_off as back_off
     from arc.errors import ArcError as ArcError
     from arc.errors import DeniedError as DeniedError
     from arc.errors import NotConfigured as NotConfigured
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from arc.tasks.new import NewTask as NewTask
 
 _NAMES = {
+    "back_off": "arc.clock",
     "ArcError": "arc.errors",
     "DeniedError": "arc.errors",
     "NotConfigured": "arc.errors",

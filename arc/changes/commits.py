@@ -1,12 +1,12 @@
 """Carrying recorded changesets out in git. What git can't take now stays owed, and is tried on every tick."""
 
 import base64
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from arc import lock
 from arc.app import App
 from arc.charts.table import TransitionTable
 from arc.errors import ArcError
@@ -62,8 +62,7 @@ def move(app: App, changeset: Changeset, action: str, reason: str = "", **column
 @contextmanager
 def one_at_a_time(app: App) -> Iterator[None]:
     """Held by the one worker, in any process, that lands what is owed or shares the home's history."""
-    with (app.home.db / "commit.lock").open("ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with lock.held(app.home.db / "commit.lock"):
         yield
 
 

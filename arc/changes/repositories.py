@@ -66,8 +66,7 @@ def resolve(app: App, repo: str) -> Repository:
             raise GitError(f"{git.root} is not the top of a git repository; put it back, or mend its path.")
         if git.root == app.home.origin:
             raise UsageError(f"repos.{repo}.path is the home, where tasks work anyway; use --review there.")
-    listed = git.answer("config", "-z", "--get-regexp", r"^(remote\..*\.url|branch\..*\.remote)$") or ""
-    config = dict(item.partition("\n")[::2] for item in listed.split("\0") if item)
+    config = git.settings(r"^(remote\..*\.url|branch\..*\.remote)$")
     urls = {key[len("remote.") : -len(".url")]: url for key, url in config.items() if key.endswith(".url")}
     remote = "origin" if "origin" in urls else next(iter(urls), None)
     base = base or _default_branch(

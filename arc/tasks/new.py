@@ -12,7 +12,7 @@ from arc import clock
 from arc.errors import UsageError, suggestion
 from arc.settings.keys import read_flag, read_strings
 from arc.tasks import attachments
-from arc.tasks.ids import parse_id as parse_id
+from arc.tasks.ids import parse_id
 
 if TYPE_CHECKING:
     from arc.app import App

@@ -4,7 +4,7 @@ import re
 from html import escape
 from typing import Any
 
-from arc import ArcError, Context, NotConfigured, Table, UsageError, keys, sensor
+from arc import ArcError, Context, NotConfigured, Table, UsageError, back_off, keys, sensor
 
 FIRST_WAIT_SECONDS = 300
 LONGEST_WAIT_SECONDS = 6 * 3600
@@ -72,7 +72,7 @@ def _mail(ctx: Context, options: Options, report: Any) -> None:
     except (ArcError, OSError) as error:
         failures = ctx.memory.get("failures", 0)
         ctx.memory.set("failures", failures + 1)
-        wait = min(FIRST_WAIT_SECONDS * 2 ** min(failures, 10), LONGEST_WAIT_SECONDS)
+        wait = back_off(failures, FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)
         wait = max(wait, getattr(error, "retry_after", None) or 0)
         raise Postponed(f"Can't mail {report.name}: {error}", wait) from error
     ctx.memory.delete("failures")

@@ -135,10 +135,14 @@ class Git:
             return None
         return self.answer("rev-parse", "--quiet", "--verify", f"{rev}^{{commit}}")
 
+    def settings(self, pattern: str) -> dict[str, str]:
+        """Git's settings whose names match a regular expression."""
+        listed = self.answer("config", "-z", "--get-regexp", pattern) or ""
+        return dict(item.partition("\n")[::2] for item in listed.split("\0") if item)
+
     def identity(self) -> dict[str, str]:
         """Who commits, and when: the user as git knows them, else Arc."""
-        listed = self.answer("config", "-z", "--get-regexp", r"^(user|author|committer)\.(name|email)$")
-        known = dict(item.partition("\n")[::2] for item in (listed or "").split("\0"))
+        known = self.settings(r"^(user|author|committer)\.(name|email)$")
         env = {}
         for role in ("author", "committer"):
             env[f"GIT_{role.upper()}_DATE"] = f"@{int(clock.now().timestamp())} +0000"

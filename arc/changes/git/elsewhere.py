@@ -31,8 +31,7 @@ class Elsewhere(Git):
     @cached_property
     def config(self) -> dict[str, str]:
         """The owner's settings that decide how files are converted, and who the owner is."""
-        listed = self.source.answer("config", "-z", "--get-regexp", _KEYS) or ""
-        return dict(item.partition("\n")[::2] for item in listed.split("\0") if item)
+        return self.source.settings(_KEYS)
 
     def attempt(
         self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None, keep: tuple[int, ...] = ()

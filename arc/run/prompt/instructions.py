@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from arc.access.marking import unfenced
 from arc.app import App
 from arc.errors import UsageError
 from arc.settings.files import read_toml
@@ -11,7 +12,6 @@ from arc.store.tasks import Task
 from arc.text import fence
 
 _PLACEHOLDER = r"(\{\w+\})"
-_FENCED = re.compile(r"<untrusted>.*?</untrusted>", re.DOTALL)
 _FENCED_NAME = re.compile(r"<untrusted>([\w./-]+)</untrusted>")
 
 
@@ -45,7 +45,7 @@ def asked(app: App, task: Task) -> str:
         words = task.description
     else:
         words = _joined(task.subject, task.description)
-    return app.masker.mask(_FENCED.sub("", _FENCED_NAME.sub(r"\1", words))).strip()
+    return app.masker.mask(unfenced(_FENCED_NAME.sub(r"\1", words))).strip()
 
 
 def _refill(template: str, text: str, *, whole: bool) -> tuple[str, str]:

@@ -1,8 +1,8 @@
 """Filling the trees that a kind of workspace calls for: as a copy of the owner's checkout, or from a branch."""
 
-import fcntl
 from pathlib import Path
 
+from arc import lock
 from arc.access import confinement, toolchain
 from arc.access.place import Place
 from arc.app import App
@@ -124,8 +124,7 @@ class Opener:
         app, task = self._app, self._task
         # One fetch at a time: a second would fail on the first one's locks.
         stem = slots.stem_for(app, Path(task.repo or ""))
-        with (kept.trees_folder(app.home) / f".fetch-{stem}").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with lock.held(kept.trees_folder(app.home) / f".fetch-{stem}"):
             repository = repositories.resolve(app, task.repo or "")
             tip = branches.tip_to_continue(app, task, repository.git)
             base = repositories.fetch_base(repository)

@@ -7,6 +7,7 @@ from arc.app import App
 from arc.errors import ArcError
 from arc.run.prompt.part import MAX_FILE_BYTES, Block, Brief, Part
 from arc.store import cycles
+from arc.store.baseline import CycleBaseline
 from arc.store.tasks import Task
 from arc.text import decode
 
@@ -32,10 +33,8 @@ def _guide(app: App, task: Task) -> Iterator[Part]:
     from arc.changes import repositories
 
     repository = repositories.resolve(app, task.repo or "")
-    running = [cycle.baseline for cycle in cycles.of_task(app.db, task.id)[-1:] if cycle.baseline]
-    bases = [
-        tree["base_commit"] for each in running for tree in each.get("trees", ()) if "base_commit" in tree
-    ]
+    trees = [tree for cycle in cycles.of_task(app.db, task.id)[-1:] for tree in CycleBaseline.of(cycle).trees]
+    bases = [tree.base_commit for tree in trees if tree.base_commit]
     known = [*bases, repository.fetched_ref, f"refs/heads/{repository.base}"]
     base = next(filter(None, map(repository.git.resolve, known)), None)
     for name in GUIDES if base else ():
