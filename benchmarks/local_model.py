@@ -19,6 +19,7 @@ from pathlib import Path
 from arc.backends import local
 from arc.backends.events import End
 from arc.backends.local.engine import Engine, Question, Reply
+from arc.backends.local.pulses import Say
 from arc.backends.local.steps import work
 from arc.backends.local.weights import gguf_path
 from arc.backends.request import Access, Request, Tool
@@ -42,7 +43,7 @@ class SortsOnce(Engine):
         super().__init__(path, name, context_tokens)
         self._choices: dict[Question, Reply] = {}
 
-    def ask(self, question: Question, say: Callable[[str], None]) -> Reply:
+    def ask(self, question: Question, say: Say) -> Reply:
         reply = self._choices.get(question) or super().ask(question, say)
         if question.grammar:
             self._choices[question] = reply

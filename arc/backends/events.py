@@ -76,6 +76,8 @@ class Pulse:
     """A sign of life during a long reply or download. A `note` is shown to whoever is watching."""
 
     note: str = ""
+    # How much is done of what the note names, from 0 to 100.
+    percent: int | None = None
 
 
 @dataclass(frozen=True)

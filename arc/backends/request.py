@@ -77,7 +77,7 @@ class Request:
     gate_key: str = ""
     # Those of fetch and web_search that the home's settings allow.
     web_tools: list[str] = field(default_factory=list)
-    # For acp: the agent, and the bounds of its run. 0: none.
+    # For acp: the agent, and the bounds of its run. The steps bound a local model too; 0: the back end's own.
     command: list[str] = field(default_factory=list)
     max_steps: int = 0
     max_seconds: float = 0

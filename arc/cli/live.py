@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from arc.run.state import Done, Shown
     from arc.sensors.results import Result
 
+_BAR_CELLS = 20
+
 
 class Live:
     """A terminal sees every step. A log gets a line at each end of a run, and news of a download."""
@@ -24,7 +26,7 @@ class Live:
     def __init__(self, app: App, *, quiet: bool = False) -> None:
         self._app, self._quiet = app, quiet
         self._redrawing = False
-        self._last_note = ""
+        self._last_note: tuple[str, int | None] = "", None
 
     def __call__(self, record: "Shown") -> None:
         try:
@@ -49,22 +51,23 @@ class Live:
         elif isinstance(record, Done):
             _show_done(self._app, record)
         elif isinstance(record, Pulse):
-            self._show_note(one_line(record.note, 300), width)
+            self._show_note(one_line(record.note, 300), record.percent, width)
         elif width and (line := describe(record, max(width - 2, 20))):
             say(output.fit(f"  {line}", width), colour="dim" if isinstance(record, ToolResult) else None)
 
-    def _show_note(self, note: str, width: int | None) -> None:
-        bar = note.partition("[")[2].partition("]")[0] if "%" in note else None
-        if bar and width:
-            click.echo(output.fit(f"  {note}", width - 1), nl=False)
+    def _show_note(self, note: str, percent: int | None, width: int | None) -> None:
+        line, quarter = f"  {note}", None
+        if percent is not None:
+            line += f" [{'#' * (percent * _BAR_CELLS // 100):.<{_BAR_CELLS}}] {percent}%"
+            quarter = percent // 25
+        if percent is not None and width:
+            click.echo(output.fit(line, width - 1), nl=False)
             sys.stdout.flush()
             self._redrawing = True
-            return
-        # A log hears of each quarter.
-        gist = f"{note.partition('[')[0]}{4 * bar.count('#') // len(bar)}" if bar else note
-        if gist != self._last_note:
-            say(f"  {note}")
-        self._last_note = gist
+        elif (note, quarter) != self._last_note:
+            # A log hears of each quarter.
+            say(line)
+            self._last_note = note, quarter
 
 
 def _show_done(app: App, done: "Done") -> None:

@@ -96,7 +96,7 @@ class Model(Table):
     pass_env = Key([], "Variables for the back end alone, never for Arc's tools.", _read_variables)
     command = Key([], 'For acp: the agent to start, like ["gemini", "--acp"].', _read_command)
     state = strings([], "For acp: the agent's own folders, which its sandbox may write.")
-    max_steps = integer(500, "For acp: halt a run after this many tool calls. 0: no cap.")
+    max_steps = integer(0, "For acp and local: halt a run after this many tool calls. 0: 500 and 25.")
     max_time = duration("4h", "For acp: halt a run that lasts this long.")
 
 

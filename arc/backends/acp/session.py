@@ -36,6 +36,7 @@ from arc.store.outcomes import Outcome
 from arc.text import keep_ends, one_line, storable
 
 START_SECONDS = 120
+_MOST_STEPS = 500
 _POLL_SECONDS = 0.5
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _STORY_CHARACTERS = 100_000
@@ -213,9 +214,9 @@ class _Session:
 
     def _hold_to_bounds(self, coming: int = 0) -> None:
         """An estimate of its spending may be far off, so steps and time bound the run as well."""
-        steps, seconds = self._request.max_steps, self._request.max_seconds
+        steps, seconds = self._request.max_steps or _MOST_STEPS, self._request.max_seconds
         end = endings.of_retries(self._link.log.text)
-        if steps and self._turn.steps + coming > steps:
+        if self._turn.steps + coming > steps:
             end = End(Outcome.HALTED, f"HALTED: it took more than {steps} steps (model.max_steps).")
         elif seconds and time.monotonic() - self._began > seconds:
             end = End(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from arc.backends.events import End, Event
+from arc.backends.events import End, Event, Pulse
 from arc.backends.request import Backend, Offer, Request, Tools, Window
 from arc.errors import ArcError, NotConfigured
 from arc.store.outcomes import Outcome
@@ -38,7 +38,7 @@ def run(request: Request, tools: Tools) -> Iterator[Event]:
         yield from work
 
 
-def _load(request: Request, tools: Tools, name: str, say: Callable[[str], None]) -> Iterable[Event]:
+def _load(request: Request, tools: Tools, name: str, say: Callable[[Pulse], None]) -> Iterable[Event]:
     """Fetch and load the model, and return the run that suits it, not yet begun."""
     from arc.backends.local import steps, template
     from arc.backends.local.engine import Engine, library

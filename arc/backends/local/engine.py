@@ -6,13 +6,13 @@ import os
 import secrets
 import sys
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arc.backends.events import Usage
+from arc.backends.events import Pulse, Usage
 from arc.backends.local import prompt_cache
+from arc.backends.local.pulses import Say
 from arc.errors import ArcError, UsageError
 from arc.text import storable
 
@@ -54,7 +54,7 @@ class Engine:
         name: str,
         context_tokens: int,
         opening: dict[str, Any] | None = None,
-        say: Callable[[str], None] = lambda note: None,
+        say: Say = lambda pulse: None,
     ) -> None:
         """Load a model. `opening` is a request that begins as many runs do; its reading is kept on disk."""
         self.name = name
@@ -69,16 +69,16 @@ class Engine:
             if opening:
                 prompt_cache.read_ahead(socket, key, path, lambda: self._read(opening, say))
 
-    def _read(self, body: dict[str, Any], say: Callable[[str], None]) -> int:
+    def _read(self, body: dict[str, Any], say: Say) -> int:
         return self.usage(self.complete({**body, "max_tokens": 1}, say)).input
 
-    def complete(self, body: dict[str, Any], say: Callable[[str], None]) -> list[dict[str, Any]]:
+    def complete(self, body: dict[str, Any], say: Say) -> list[dict[str, Any]]:
         """The chunks that answer a request in the form of OpenAI's chat API. `say` is called at each."""
         chunks: list[dict[str, Any]] = []
 
         def receive(chunk: dict[str, Any]) -> None:
             chunks.append(chunk if "choices" in chunk or "error" in chunk else {"error": chunk})
-            say("")
+            say(Pulse())
 
         # The engine would read a marker like <|im_end|> in a file as the end of the turn.
         messages = storable(json.dumps(body["messages"], ensure_ascii=False)).replace("<|", "< |")
@@ -90,7 +90,7 @@ class Engine:
             chunks.append({"error": {"message": str(error)}})
         return chunks
 
-    def ask(self, question: Question, say: Callable[[str], None]) -> Reply:
+    def ask(self, question: Question, say: Say) -> Reply:
         chunks = self.complete(_body(question), say)
         for chunk in chunks:
             if "error" in chunk:

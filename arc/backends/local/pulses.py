@@ -10,32 +10,33 @@ from typing import TypeVar
 from arc.backends.events import Pulse
 
 T = TypeVar("T")
+Say = Callable[[Pulse], None]
 
 _SECONDS_BETWEEN_PULSES = 1.0
 
 
-def pulsing(call: Callable[[Callable[[str], None]], T]) -> Generator[Pulse, None, T]:
+def pulsing(call: Callable[[Say], T]) -> Generator[Pulse, None, T]:
     """Run `call(say)` in a thread and return its result.
 
-    Each new note becomes a pulse, and empty ones at most one a second. Silence stays silence, so that
+    Each pulse with news is passed on, and the others at most once a second. Silence stays silence, so that
     the dispatcher can tell a call that hangs.
     """
-    notes: SimpleQueue[str | None] = SimpleQueue()
+    pulses: SimpleQueue[Pulse | None] = SimpleQueue()
     result: Future[T] = Future()
 
     def attempt() -> None:
         try:
-            result.set_result(call(notes.put))
+            result.set_result(call(pulses.put))
         except BaseException as error:
             result.set_exception(error)
-        notes.put(None)
+        pulses.put(None)
 
     threading.Thread(target=attempt, daemon=True).start()
-    shown, due = "", 0.0
-    while (note := notes.get()) is not None:
-        if note and note != shown:
-            shown = note
-            yield Pulse(note)
+    shown, due = Pulse(), 0.0
+    while (pulse := pulses.get()) is not None:
+        if pulse.note and pulse != shown:
+            shown = pulse
+            yield pulse
         elif time.monotonic() >= due:
             due = time.monotonic() + _SECONDS_BETWEEN_PULSES
             yield Pulse()

@@ -9,6 +9,7 @@ import re
 from collections.abc import Generator, Iterator
 from typing import Any, TypeVar
 
+from arc.access.marking import holds_fence
 from arc.backends.events import End, Event, Text, ToolCall, ToolResult
 from arc.backends.local import kinds, paths, scope, support
 from arc.backends.local.engine import Engine, Question
@@ -28,7 +29,7 @@ _QUESTION_TOKENS = 100
 _OPENING = "The file {} says:\n\n"
 # The temperature of each further try.
 _RETRIES = (0.2, 0.2, 0.2, 0.3, 0.3, 0.5, 0.5)
-_TRIES_FOR_SUPPORT = 2
+_TRIES = 2
 _HEADING = re.compile(r"^# Task \d+(?:: |\n)", re.MULTILINE)
 # The notes that read_file puts in place of a file's text.
 _MORE = re.compile(r"\n\[Lines \d+-\d+ of \d+\. For more, pass offset (\d+)\.\]\Z")
@@ -122,20 +123,27 @@ class _Run:
         files = [_OPENING.format(path) + text.strip() for path, text in self.files.items()]
         return "\n\n".join([*files, f"Task: {self.task}"])
 
-    def _compose(self, instruction: str) -> Step[str]:
+    def _compose(self, instruction: str, added_to: str = "") -> Step[str]:
         """A small model may begin to copy its prompt. It is stopped there, which leaves its reply empty."""
         copying = tuple(map(_OPENING.format, self.files))
         question = Question(self.system, f"{self._start()}\n\n{instruction}", self.reply_tokens, stop=copying)
-        asked = self.request.asked
-        if not (self.files or scope.needs_a_source(asked)):
-            return (yield from self._ask(question))
-        for _ in range(_TRIES_FOR_SUPPORT):
+        for _ in range(_TRIES):
             text = yield from self._ask(question, _RETRIES if copying else ())
-            lack = support.lack(text, asked, "\n".join([*self.request.system, self._start()]))
-            if lack is None:
+            fault = self._fault_in(text, added_to)
+            if fault is None:
                 return text
         yield Text(text)
-        raise _Beyond(f"may have made up its text, since what it read lacks {lack}")
+        raise _Beyond(fault)
+
+    def _fault_in(self, text: str, added_to: str) -> str | None:
+        asked = self.request.asked
+        if support.is_a_copy(text, asked, [each for path, each in self.files.items() if path != added_to]):
+            return "only copied what it was shown"
+        # What it knows by heart can't be checked.
+        if not (self.files or holds_fence(self.task) or scope.needs_a_source(asked)):
+            return None
+        lack = support.lack(text, asked, "\n".join([*self.request.system, self._start()]))
+        return lack and f"may have made up its text, since what it read lacks {lack}"
 
     def _ask(self, question: Question, retries: tuple[float, ...] = ()) -> Step[str]:
         reply = yield from pulsing(lambda say: self.engine.ask(question, say))
@@ -156,7 +164,7 @@ class _Run:
 
     def _write(self, path: str, replace: bool) -> Step[str]:
         what = f"the text of {path}" if replace else "the new text to add"
-        text = yield from self._compose(f"Reply with only {what}.")
+        text = yield from self._compose(f"Reply with only {what}.", added_to=path)
         if fenced := _FENCED.fullmatch(text):
             text = fenced[1]
         kept = "" if replace else self.files[path]

@@ -1,11 +1,22 @@
 """Whether a small model's text stands on what the model was shown. It can't judge that itself."""
 
 import re
+from collections.abc import Iterable
 
+from arc.text import one_line
+
+_SHORT_SOURCE = 200
 _LIST_NUMBER = re.compile(r"^\W*\d{1,2}[.)]\s", re.MULTILINE)
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 # The start of each longer word, so that "decided" counts as "decision".
 _STEM = re.compile(r"\b([^\W\d]{4})")
+
+
+def is_a_copy(text: str, asked: str, sources: Iterable[str]) -> bool:
+    """Whether `text` only gives back the task, or the whole of a source that is more than a line or two."""
+    wholes = [source for source in sources if len(source) > _SHORT_SOURCE]
+    flat = one_line(text, len(text))
+    return "<untrusted>" in text or any(one_line(each, len(each)) in flat for each in (asked, *wholes))
 
 
 def lack(text: str, asked: str, shown: str) -> str | None:

@@ -10,19 +10,18 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from arc.backends.events import Pulse
+from arc.backends.local.pulses import Say
 from arc.errors import UsageError
 
-Say = Callable[[str], None]
-
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*((/\w[\w.-]*)+\.gguf)?")
-_BAR_CELLS = 20
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "arc" / "models"
 
 
-def gguf_path(model_name: str, say: Say = lambda note: None) -> Path:
+def gguf_path(model_name: str, say: Say = lambda pulse: None) -> Path:
     """The file for a Hugging Face name, a folder or a .gguf file. Blocks, and tells `say` of its progress."""
     # A relative path is meant from the home, whichever workspace the run has.
     home = Path(os.environ.get("ARC_HOME", ""))
@@ -84,7 +83,7 @@ def _locked(path: Path, say: Say) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        say("Waiting for another process that is fetching this model")
+        say(Pulse("Waiting for another process that is fetching this model"))
         lock.acquire()
     try:
         yield
@@ -108,10 +107,14 @@ def _download(name: str, scratch: Path, say: Say) -> Path:
     total, done = sum(sizes.values()), 0
     absent = sum(size for file, size in sizes.items() if not (scratch / file).exists())
     _need_room(scratch, absent + (0 if ready else total * 6 // 10))
-    say(f"The model {name} is a download of {_size(total)}, needed once. It is kept in {scratch.parent}")
+    say(
+        Pulse(
+            f"The model {name} is a download of {_size(total)}, needed once. It is kept in {scratch.parent}"
+        )
+    )
 
     def advance(received: int) -> None:
-        say(f"Downloading {_bar((done + received) / max(total, 1))} of {_size(total)}")
+        say(Pulse(f"Downloading {_size(total)}", min(100 * (done + received) // max(total, 1), 100)))
 
     for file, size in sizes.items():
         hub.download(repository, file, scratch, advance)
@@ -123,7 +126,7 @@ def _convert(folder: Path, scratch: Path, say: Say) -> Path:
     from arc.backends.local.convert import convert
 
     made = scratch / "converted.gguf"
-    convert(folder, made, lambda share: say(f"Converting {_bar(share)}"))
+    convert(folder, made, lambda share: say(Pulse("Converting", int(100 * share))))
     return made
 
 
@@ -134,11 +137,6 @@ def _need_room(folder: Path, needed: int) -> None:
             f"The model needs {_size(needed)} in {folder.parent}, which has {_size(free)} free."
             " Make room, or set XDG_CACHE_HOME."
         )
-
-
-def _bar(share: float) -> str:
-    percent = min(int(share * 100), 100)
-    return f"[{'#' * (percent * _BAR_CELLS // 100):.<{_BAR_CELLS}}] {percent}%"
 
 
 def _size(count: int) -> str:

@@ -87,7 +87,7 @@ def test_it_downloads_once_and_says_the_size_first(hub, tmp_path):
     events = run("test/tiny", tmp_path)
     notes = [event.note for event in events if isinstance(event, Pulse) and event.note]
     assert "is a download of 1 MB" in notes[0]
-    assert "Downloading [####################] 100% of 1 MB" in notes
+    assert Pulse("Downloading 1 MB", 100) in events
     assert next(event for event in events if isinstance(event, Usage)).total_usd == 0.0
     assert cached() == ["test--tiny.gguf"]
     hub.fetched.clear()
@@ -111,7 +111,7 @@ def test_a_broken_download_is_an_outage_and_the_next_try_works(hub, tmp_path):
 
 def test_an_interrupted_conversion_keeps_the_download_and_spoils_nothing(hub):
     def interrupt(note):
-        if note.startswith("Converting"):
+        if note.note == "Converting":
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
