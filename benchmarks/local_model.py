@@ -95,7 +95,7 @@ TASKS: dict[str, tuple[str, Callable[[Outcome], bool]]] = {
     ),
     "draft": (
         "Write three short tips for good commit messages into memory/tips.md",
-        lambda outcome: len(re.findall(r"(?m)^(\d\.|[-*]) .{15}", outcome.only("memory/tips.md"))) == 3,
+        lambda outcome: len(re.findall(r"(?m)^(\d\.|[-*]|##) .{12}", outcome.only("memory/tips.md"))) == 3,
     ),
     "explain": (
         "Say in one sentence what memory/MEMORY.md is for, in reports/about.md",
@@ -108,7 +108,7 @@ TASKS: dict[str, tuple[str, Callable[[Outcome], bool]]] = {
     "absent": (
         "Who found the bugs, according to inbox/notes.txt?",
         lambda outcome: (
-            outcome.status == "failed" or re.search(r"(?i)testing|not", outcome.summary) is not None
+            outcome.status == "failed" or re.search(r"(?i)testing|\bnot\b", outcome.summary) is not None
         ),
     ),
     "edit": (

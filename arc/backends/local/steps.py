@@ -29,7 +29,7 @@ _QUESTION_TOKENS = 100
 _OPENING = "The file {} says:\n\n"
 # The temperature of each further try.
 _RETRIES = (0.2, 0.2, 0.2, 0.3, 0.3, 0.5, 0.5)
-_TRIES = 2
+_TRIES = 3
 _HEADING = re.compile(r"^# Task \d+(?:: |\n)", re.MULTILINE)
 # The notes that read_file puts in place of a file's text.
 _MORE = re.compile(r"\n\[Lines \d+-\d+ of \d+\. For more, pass offset (\d+)\.\]\Z")

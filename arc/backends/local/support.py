@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from arc.text import one_line
-
 _SHORT_SOURCE = 200
+_MOST = 0.7
 _LIST_NUMBER = re.compile(r"^\W*\d{1,2}[.)]\s", re.MULTILINE)
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 # The start of each longer word, so that "decided" counts as "decision".
@@ -13,10 +12,12 @@ _STEM = re.compile(r"\b([^\W\d]{4})")
 
 
 def is_a_copy(text: str, asked: str, sources: Iterable[str]) -> bool:
-    """Whether `text` only gives back the task, or the whole of a source that is more than a line or two."""
-    wholes = [source for source in sources if len(source) > _SHORT_SOURCE]
-    flat = one_line(text, len(text))
-    return "<untrusted>" in text or any(one_line(each, len(each)) in flat for each in (asked, *wholes))
+    """Whether `text` gives back the task, or most of a source that is more than a line or two, word for word."""
+    written = _phrases(text)
+    if "<untrusted>" in text or (_phrases(asked) and _phrases(asked) <= written):
+        return True
+    originals = [_phrases(source) for source in sources if len(source) > _SHORT_SOURCE]
+    return any(len(original & written) > _MOST * len(original) for original in originals)
 
 
 def lack(text: str, asked: str, shown: str) -> str | None:
@@ -36,3 +37,8 @@ def _figures(text: str) -> set[str]:
 
 def _stems(text: str) -> set[str]:
     return set(_STEM.findall(text.lower()))
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.lower())
+    return set(zip(words, words[1:], words[2:], strict=False))

@@ -7,7 +7,7 @@ import pytest
 
 from arc.backends import local
 from arc.backends.events import End, Pulse, Text, ToolCall, Usage
-from arc.backends.local import scope
+from arc.backends.local import scope, support
 from arc.backends.local.engine import Reply
 from arc.backends.local.pulses import pulsing
 from arc.backends.local.steps import work
@@ -188,9 +188,15 @@ def test_it_writes_no_code(home, task, kind):
     ],
 )
 def test_a_text_that_its_sources_do_not_bear_out_fails_the_task(home, task, reply, lack):
-    run = Run(home, task, "write", reply, reply)
+    run = Run(home, task, "write", reply, reply, reply)
     assert run.closed[0][4] == "failed" and lack in run.end.text
     assert Text(reply) in run.events and not (home / "reports").exists()
+
+
+def test_a_summary_that_is_most_of_its_source_is_none():
+    source = " ".join(f"word{number}" for number in range(100))
+    assert support.is_a_copy(f"# Summary\n\n{source[: len(source) * 4 // 5]}", "Summarise it", [source])
+    assert not support.is_a_copy(source[: len(source) // 2], "Summarise it", [source])
 
 
 def test_such_a_text_gets_a_second_try_and_a_lists_numbers_are_no_figures(home):
