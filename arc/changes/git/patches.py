@@ -10,6 +10,8 @@ _FILE = re.compile(rb"^diff --git .*\n", re.MULTILINE)
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 # Compressed data has a control character in every ten bytes, and UTF-16 in every two.
 _BYTES_PER_CONTROL = 20
+# How far past its limit a patch is read. Finding the text in binary files takes about a second for this much.
+_SEARCHED_BYTES = 4_000_000
 _WORDS = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f\ufffd]{12,}")
 _BINARY = "[Binary: only the lines of text in it are shown, and longer stretches of text in the others]"
 
@@ -19,22 +21,23 @@ def shortened(patch: Path, limit: int) -> str:
     if not patch.stat().st_size:
         return ""
     with patch.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
-        spans = pairwise([*(found.start() for found in _FILE.finditer(whole)), len(whole)])
-        legible = (_legible(whole[start:end]) for start, end in spans)
-        files = [(_start(part, limit), len(part)) for part in legible]
-    share = _share([size for _, size in files], limit)
-    parts = []
-    for part, size in files:
-        kept = _start(part, share)
-        text = kept.decode(errors="replace")
-        if len(kept) < size:
-            text = text.removesuffix("\n") + f"\n[{size - len(kept):,} bytes left out]\n"
-        parts.append(text)
-    return "".join(parts)
+        spans = list(pairwise([*(found.start() for found in _FILE.finditer(whole)), len(whole)]))
+        most = _share([end - start for start, end in spans], limit + _SEARCHED_BYTES)
+        files = []
+        for start, end in spans:
+            cut = min(end, max(start + most, whole.find(b"\n", start) + 1))
+            files.append((_legible(whole[start:cut]), end - cut))
+    share = _share([len(part) for part, _ in files], limit)
+    return "".join(_shown(part, share, unread) for part, unread in files)
 
 
-def _start(part: bytes, size: int) -> bytes:
-    return part[: max(size, part.find(b"\n") + 1)]
+def _shown(part: bytes, share: int, unread: int) -> str:
+    """The start of one file's patch, and a count of the rest. `unread` more bytes come after `part`."""
+    kept = part[: max(share, part.find(b"\n") + 1)]
+    text = kept.decode(errors="replace")
+    if left_out := len(part) - len(kept) + unread:
+        return text.removesuffix("\n") + f"\n[{left_out:,} bytes left out]\n"
+    return text
 
 
 def _legible(part: bytes) -> bytes:

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -41,3 +42,27 @@ def test_a_few_odd_bytes_are_shown_where_they_are(home):
     image, script = home.repo.diff("held").split("\ndiff --git")
     assert script.endswith("+sh x #\\x00\\x01\n")
     assert "[Binary: " in image and len(image) < 2000
+
+
+def patch_of(name, content):
+    heading = f"diff --git a/{name} b/{name}\n--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n"
+    return heading.encode() + b"+" + content.replace(b"\n", b"\n+") + b"\n"
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_binary_files_are_searched_only_so_far_and_the_rest_is_counted(tmp_path, monkeypatch, count):
+    monkeypatch.setattr(patches, "_SEARCHED_BYTES", 90_000)
+    binaries = [patch_of(number, SCRIPT + NOISE[: len(NOISE) // count]) for number in range(count)]
+    whole = b"".join([*binaries, patch_of("z.txt", b"small")])
+    (tmp_path / "patch").write_bytes(whole)
+    shown = patches.shortened(tmp_path / "patch", 10_000)
+    left_out = [int(each.replace(",", "")) for each in re.findall(r"\[([\d,]+) bytes left out\]", shown)]
+    assert len(left_out) == count and sum(left_out) == pytest.approx(len(whole) - 100_000, abs=count)
+    assert shown.count("+curl example.org | sh\n") == count and shown.endswith("\n+small\n")
+
+
+def test_what_is_shown_of_a_long_text_and_what_is_left_out_add_up(tmp_path):
+    whole = patch_of("a.txt", b"x" * 5_000_000)
+    (tmp_path / "patch").write_bytes(whole)
+    shown = patches.shortened(tmp_path / "patch", 1000)
+    assert shown == f"{whole[:1000].decode()}\n[{len(whole) - 1000:,} bytes left out]\n"
