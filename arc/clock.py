@@ -68,12 +68,6 @@ def replace(source: Callable[[], datetime] | None) -> None:
     _source = source
 
 
-def carry_on() -> None:
-    """In a forked child that is given `child_environment()`: that value is the time now."""
-    global _STARTED
-    _STARTED = time.time()
-
-
 def child_environment() -> dict[str, str]:
     """What a child process needs for its clock to carry on from ours."""
     return {"ARC_NOW": stamp()} if os.environ.get("ARC_NOW") else {}

@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
+from arc.clock import MONTHS
+
 _DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
 
 
 class _Field(NamedTuple):
@@ -21,7 +19,7 @@ _FIELDS = (
     _Field(range(60)),
     _Field(range(24)),
     _DAY,
-    _Field(range(1, 13), _MONTHS),
+    _Field(range(1, 13), MONTHS),
     _WEEKDAY,
 )
 

@@ -57,7 +57,7 @@ def text_of(data: bytes, name: str = "The file") -> str:
     """The text of a text, PDF or Word file. Any other is an ArcError that calls it `name`."""
     kind = kind_of(data)
     if kind == TEXT:
-        return charsets.with_newlines(charsets.decode_labelled(data))
+        return charsets.decode_likeliest(data)
     if kind == IMAGE:
         raise ArcError(f"{name} is an image, not text.")
     if kind == BINARY:

@@ -68,6 +68,17 @@ def attempt(home: Home, name: str, seconds: float = 0) -> Iterator[bool]:
 
 
 @contextmanager
+def at_rest(home: Home) -> Iterator[bool]:
+    """Keep `arc serve` and every dispatcher out for the block. Gives False if one of them is at work."""
+    with attempt(home, "serve") as is_ours:
+        if not is_ours:
+            yield False
+            return
+        with acquire(home) as lock:
+            yield lock is not None
+
+
+@contextmanager
 def held(file: Path) -> Iterator[None]:
     """Hold the lock on `file` for the block, after waiting for as long as it takes."""
     with file.open("ab") as opened:

@@ -74,20 +74,13 @@ def _is_shared(home: Home) -> bool:
 @contextmanager
 def _staging(home: Home) -> Iterator[tuple[Home, bool]]:
     """An empty folder on the home's disk, while nothing runs there; and whether it was a home before."""
-    import filelock
-
     if home.root.exists() and not home.root.is_dir():
         raise ArcError(f"{home.root} is a file; name a folder for the home.")
     was_home = home.settings_file.exists() or (home.db / "replaced").exists()
     had_root, had_db, folder = home.root.exists(), home.db.exists(), home.db / "restoring"
     home.db.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        with ExitStack() as held:
-            try:
-                held.enter_context(filelock.FileLock(home.db / "serve.lock", blocking=False))
-                free = held.enter_context(lock.acquire(home)) is not None
-            except filelock.Timeout:
-                free = False
+        with lock.at_rest(home) as free, ExitStack() as held:
             if not free:
                 raise ArcError(
                     f"Arc is running in {home.root}. Stop `arc serve` or let the run end, and retry."

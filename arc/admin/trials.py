@@ -66,7 +66,7 @@ def alert_url(app: App, url: str) -> str:
         raise UsageError("That is no URL; write one like ntfy://my-topic.")
     with _settings(app, ["notify"], {"urls": list(dict.fromkeys([*app.settings.notify.urls, url]))}):
         alone = App(app.home, Settings({"notify": {"urls": [url]}}), app.caller, app.db)
-        if failures := delivery.send(alone, "This is a test: Arc can reach you."):
+        if failures := delivery.send(alone, delivery.TEST_MESSAGE):
             raise ArcError("; ".join(failures.values()))
     return (
         "A test message was sent. If the URL is a secret, move it from arc.toml to ARC_NOTIFY_URLS in .env."

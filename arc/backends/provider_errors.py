@@ -47,10 +47,10 @@ def is_bare_error(text: str) -> bool:
     return bool(outage_in(text) or _PROVIDERS_WORDS.search(text))
 
 
-def failure(text: str, otherwise: Outcome = Outcome.ERROR) -> End:
+def failure(text: str) -> End:
     text = one_line(text, 500)
     kind = outage_in(text)
-    return End(Outcome.OUTAGE, text, kind) if kind else End(otherwise, text)
+    return End(Outcome.OUTAGE, text, kind) if kind else End(Outcome.ERROR, text)
 
 
 def refuse_as_answer(text: str, *, is_counted: bool, has_begun: bool) -> None:

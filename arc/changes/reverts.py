@@ -8,6 +8,7 @@ from arc.changes import branches, commits, kept, loose
 from arc.changes.git import Change, ConflictError, GitError, Repo, landing, moves, named_branch, objects
 from arc.changes.git.command import Git, file_errors
 from arc.changes.git.threeway import Overlap, carry
+from arc.changes.git.transaction import checked_out_ref
 from arc.home import CODE_FOLDERS
 from arc.messages import notify
 from arc.store import changesets
@@ -108,7 +109,7 @@ def _require_on_head(git: Git, sha: str, head: str | None) -> None:
     if head and objects.is_ancestor(git, sha, head):
         return
     having = objects.branches_with(git, sha)
-    current = (git.answer("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+    current = (checked_out_ref(git) or "").removeprefix("refs/heads/")
     if having and current not in having:
         name = min(having, key=lambda each: each.startswith("arc/"))
         raise GitError(

@@ -135,7 +135,7 @@ def _cancel(call: Call) -> str:
     commands.cancel(call.app, task_id, reason)
     link = chats.link_of(call.app.db, task_id)
     if link and link.chat_id == call.chat.id:
-        chats.set_news(call.app.db, task_id, False)
+        chats.clear_news(call.app.db, task_id)
     return f"Cancelled task #{task_id}."
 
 

@@ -51,7 +51,7 @@ def _report(app: App, link: Link) -> None:
                 posts.say(app, chat, f"task:{task.id}:{task.entered_at}", words, link.topic)
             if words and noted:
                 posts.say(app, chat, f"notes:{task.id}:{noted.buttons[-1].command}", noted, link.topic)
-            chats.set_news(app.db, task.id, False)
+            chats.clear_news(app.db, task.id)
 
 
 def _report_elsewhere(app: App, link: Link, task: Task) -> None:
@@ -62,7 +62,7 @@ def _report_elsewhere(app: App, link: Link, task: Task) -> None:
         if tasks.get(app.db, task.id) == task:
             if words:
                 notify.tell(app, words.text, kind="result", task_id=task.id)
-            chats.set_news(app.db, task.id, False)
+            chats.clear_news(app.db, task.id)
 
 
 def _is_landing(app: App, task: Task) -> bool:

@@ -122,7 +122,7 @@ def _go_on(app: App, chat: Chat, meant: Task | None, topic: str | None, turn: _T
         return replied.task, "" if chats.is_turn(app.db, replied.task.id) else f"{replied.message}."
     if waiting and waiting.status == "blocked" and chats.is_turn(app.db, waiting.id):
         lifecycle.move(app, waiting.id, "complete", waiting.result_summary or "")
-        chats.set_news(app.db, waiting.id, False)
+        chats.clear_news(app.db, waiting.id)
     return _next_task(app, chat, meant, topic, turn)
 
 

@@ -122,13 +122,13 @@ class Conversation:
         if task.status == "pending" and (reason := reports.hindrance(app, task)):
             reports.say_it_waits(app, link, reason)
             return True
-        return task.status not in ("pending", "claimed", "active") and not link.has_news
+        return task.status not in tasks.TO_RUN and not link.has_news
 
     def _cancel(self, message: Received) -> None:
         if message.task_id and chats.is_turn(self._app.db, message.task_id):
             with suppress(InvalidTransitionError), self._app.db.transaction():
                 commands.cancel(self._app, message.task_id, "Stopped with Ctrl-C")
-                chats.set_news(self._app.db, message.task_id, False)
+                chats.clear_news(self._app.db, message.task_id)
 
     def _show_steps(self, task_id: int | None) -> None:
         """What the model says is held back until a step follows, since its last words come as the answer."""

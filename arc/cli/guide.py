@@ -153,7 +153,7 @@ def _owner(app: App) -> bool:
     if choice == "url":
         return _worked(trials.alert_url(app, _ask("The URL, for arc.toml (not shown)", hidden=True)))
     if choice == "keep":
-        if failures := delivery.send(app, "This is a test: Arc can reach you."):
+        if failures := delivery.send(app, delivery.TEST_MESSAGE):
             raise ArcError("; ".join(failures.values()))
         return _worked("A test message was sent.")
     return _chat(app, choice)
@@ -221,7 +221,7 @@ def _first_task(app: App) -> int:
 
 def _run(app: App, task_id: int) -> None:
     """The timer that was just started may hold the lock, or take the task itself."""
-    while (task := tasks.get(app.db, task_id)) and task.status in ("pending", "claimed", "active"):
+    while (task := tasks.get(app.db, task_id)) and task.status in tasks.TO_RUN:
         if task.status == "pending":
             dispatched = tick.dispatch(app, task_id=task_id, observer=live.Live(app))
             if not dispatched.locked_out:

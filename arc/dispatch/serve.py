@@ -10,10 +10,9 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
-import filelock
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from arc import clock, wake
+from arc import clock, lock, wake
 from arc.app import App
 from arc.dispatch import due, tick
 from arc.errors import ArcError
@@ -87,22 +86,18 @@ class Server:
 
     @contextmanager
     def _wake_pipe(self) -> Iterator[int]:
-        path, guard = (
-            wake.pipe_path(self._app.home),
-            filelock.FileLock(self._app.home.db / "serve.lock", blocking=False),
-        )
-        try:
-            guard.acquire()
-        except filelock.Timeout:
-            raise ArcError(f"`arc serve` is running for {self._app.home.root} already.") from None
-        path.unlink(missing_ok=True)
-        os.mkfifo(path, 0o600)
-        try:
-            # Open for writing too, so that reading waits instead of ending when a writer leaves.
-            yield os.open(path, os.O_RDWR)
-        finally:
+        home = self._app.home
+        with lock.attempt(home, "serve") as is_ours:
+            if not is_ours:
+                raise ArcError(f"`arc serve` is running for {home.root} already.")
+            path = wake.pipe_path(home)
             path.unlink(missing_ok=True)
-            guard.release()
+            os.mkfifo(path, 0o600)
+            try:
+                # Open for writing too, so that reading waits instead of ending when a writer leaves.
+                yield os.open(path, os.O_RDWR)
+            finally:
+                path.unlink(missing_ok=True)
 
     def _dispatch(self) -> float:
         """Run what can run, and return how long to sleep if nothing wakes us."""

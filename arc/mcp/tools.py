@@ -10,7 +10,7 @@ from arc.app import App
 from arc.errors import DeniedError, UsageError
 from arc.governance import replies
 from arc.memory import search
-from arc.store.tasks import Task
+from arc.store.tasks import TO_RUN, Task
 from arc.tasks import commands, lifecycle, queue, status
 from arc.tasks.new import NewTask, draft, require_listed
 from arc.tasks.queue import Added
@@ -79,7 +79,7 @@ def _list(app: App, status: str = "open", limit: int = 20) -> list[dict[str, Any
 
 def _show(app: App, id: int, wait_seconds: int = 0) -> Any:
     deadline = time.monotonic() + _within("wait_seconds", wait_seconds, 0, MAX_WAIT_SECONDS)
-    while lifecycle.get(app, id).status in ("pending", "claimed", "active") and time.monotonic() < deadline:
+    while lifecycle.get(app, id).status in TO_RUN and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
     account = why.why(app, id)
     return {**account["task"], "waiting": account["waiting"]}

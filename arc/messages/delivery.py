@@ -15,6 +15,7 @@ from arc.store.database import StoreError
 from arc.store.notices import Notice
 from arc.text import one_line
 
+TEST_MESSAGE = "This is a test: Arc can reach you."
 FIRST_WAIT_SECONDS = 50
 LONGEST_WAIT_SECONDS = 3600
 # A sender that lives is left to it for this long past its last piece.

@@ -196,7 +196,7 @@ def _fork(app: App, host: Host, order: Job, variables: dict[str, str], log: int,
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(log, 1)
         os.dup2(log, 2)
-        clock.carry_on()
+        clock.restart()
         os.environ.clear()
         os.environ.update(variables)
         host.main(order)

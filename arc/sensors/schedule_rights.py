@@ -45,7 +45,7 @@ def inherited(app: App) -> dict[str, Any]:
     return {name: value for name, value in terms.items() if value}
 
 
-def check_task(app: App, name: str, table: Mapping[str, Any] | None) -> None:
+def check_task(app: App, name: str, table: Mapping[str, Any]) -> None:
     """Refuse a caller who may not change schedules, and a run that could not itself do what `table` asks."""
     if app.caller.kind != "run":
         app.caller.refuse_run("change a schedule")
@@ -55,7 +55,7 @@ def check_task(app: App, name: str, table: Mapping[str, Any] | None) -> None:
     if own.review_of or "sensors" not in app.settings.dispatch.commit:
         raise DeniedError("This run may not write in sensors/, so it can't change schedules. Ask the owner.")
     bound = inherited(app)
-    asked = {key: value for key, value in (table or {}).items() if bound.get(key) != value}
+    asked = {key: value for key, value in table.items() if bound.get(key) != value}
     values = draft(app, {**vars(NewTask(name)), **asked})
     queue.check_reach(app, own, values)
     if lacking := sorted(set(values["skills"]) - set(hosted.skills_of(app, own))):

@@ -66,7 +66,7 @@ def resume(app: App, name: str) -> dict[str, Any]:
 
 def remove(app: App, name: str) -> dict[str, Any]:
     file = schedule_files.find(app, name)
-    schedule_rights.check_task(app, file.name, file.task if app.caller.kind == "run" else None)
+    schedule_rights.check_task(app, file.name, file.task)
     shown = describe(app, file)
     waits = schedule_files.save(app, file, None, "remove")
     _record(app, file, "remove")
@@ -111,7 +111,7 @@ def _next_run(app: App, file: ScheduleFile) -> str | None:
 
 def _switch(app: App, name: str, action: str) -> dict[str, Any]:
     file, enabled = schedule_files.find(app, name), action == "resume"
-    schedule_rights.check_task(app, file.name, file.task if app.caller.kind == "run" else None)
+    schedule_rights.check_task(app, file.name, file.task)
     schedule = file.schedule
     if file.is_enabled == enabled:
         return describe(app, file)

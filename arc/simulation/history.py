@@ -11,7 +11,7 @@ from arc.backends.events import Usage
 from arc.store import history, scratch
 from arc.store.database import Row
 from arc.store.outcomes import Outcome
-from arc.store.tasks import OPEN
+from arc.store.tasks import OPEN, TO_RUN
 from arc.text import one_line
 
 MAX_TASKS = 20_000
@@ -45,7 +45,7 @@ class Past:
     @property
     def is_example(self) -> bool:
         """Whether it shows all that a task does."""
-        return bool(self.runs) and self.row["status"] not in ("pending", "claimed", "active")
+        return bool(self.runs) and self.row["status"] not in TO_RUN
 
     @property
     def was_for_the_dispatcher(self) -> bool:

@@ -151,8 +151,8 @@ def hand_on(db: Database, parent_id: int, task_id: int) -> None:
         link(db, task_id, parent.chat_id, parent.topic)
 
 
-def set_news(db: Database, task_id: int, has_news: bool = True) -> None:
-    db.update("chat_tasks", {"has_news": has_news}, task_id=task_id)
+def clear_news(db: Database, task_id: int) -> None:
+    db.update("chat_tasks", {"has_news": False}, task_id=task_id)
 
 
 def with_news(db: Database) -> list[Link]:

@@ -49,11 +49,6 @@ def since(db: Database, after: int, limit: int) -> list[Entry]:
     ]
 
 
-def latest(db: Database, limit: int) -> list[Entry]:
-    """The newest entries, oldest first."""
-    return [_entry(row) for row in reversed(db.all("SELECT * FROM journal ORDER BY id DESC LIMIT ?", limit))]
-
-
 def _entry(row: Row) -> Entry:
     row["timestamp"] = row.pop("at")
     return Entry(**{**row, "data": json.loads(row["data"] or "null")})

@@ -9,6 +9,8 @@ from arc.store.database import Database, Row
 
 OPEN = ("active", "claimed", "review", "pending", "blocked")
 
+# Those of them in which a task waits for nobody's answer or verdict.
+TO_RUN = ("pending", "claimed", "active")
 IS_OPEN = "status IN ('pending', 'claimed', 'active', 'review', 'blocked')"
 _FLAGS = ("backing_off", "sandboxed", "review", "untrusted", "notify", "unpriced")
 _INTERNAL = (

@@ -10,7 +10,7 @@ from arc import clock
 from arc.app import App
 from arc.errors import ArcError
 from arc.run import transcripts
-from arc.store import activity, cycles, journal
+from arc.store import activity, cycles, history, journal
 from arc.text import one_line
 from arc.web import chat, steps
 from arc.web.site import Site, encode
@@ -34,7 +34,7 @@ class Feed:
     """One client's place in the journal and in the transcripts of the runs under way."""
 
     def __init__(self, app: App, after: int | None) -> None:
-        newest = next((entry.id for entry in journal.latest(app.db, 1)), 0)
+        newest = history.last_entry_id(app.db)
         self._entry = newest if after is None else min(after, newest)
         self._cycle = next((cycle.id for cycle in cycles.newest(app.db, 1)), 0)
         self._offsets = {each.id: steps.size(app, each.id) for each in cycles.unfinished(app.db)}

@@ -1,11 +1,9 @@
 """What the pages say of a task beside its status."""
 
 from arc.app import App
-from arc.store.tasks import Task
+from arc.store.tasks import TO_RUN, Task
 from arc.tasks import last_run
 from arc.web.site import Json
-
-_TO_RUN = ("pending", "claimed", "active")
 
 
 def marked(app: App, task: Task) -> Json:
@@ -17,5 +15,5 @@ def of(app: App, task: Task) -> Json:
     return {
         "undone": last_run.is_undone(app, task.id),
         "interrupted": is_cut_short,
-        "result_is_earlier": bool(task.result_summary) and task.status in _TO_RUN,
+        "result_is_earlier": bool(task.result_summary) and task.status in TO_RUN,
     }

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from arc.app import App
 from arc.errors import ArcError, DeniedError, NotFoundError, UsageError
 from arc.messages import delivery
-from arc.store import journal, notices
+from arc.store import history, notices
 from arc.store.database import StoreError
 from arc.text import one_line
 from arc.web import actions, actors, chat, events, hooks, library, metrics, reads
@@ -135,7 +135,7 @@ async def _metrics(request: Request) -> Response:
 async def _health(request: Request) -> Response:
     """Anyone may ask, so it tells nothing but whether the settings and the store can be read."""
     try:
-        await _site(request).call(lambda app: journal.latest(app.db, 1))
+        await _site(request).call(lambda app: history.last_entry_id(app.db))
     except ArcError:
         return reply({"ok": False}, 503)
     return reply({"ok": True})

@@ -3,6 +3,7 @@ import textwrap
 import pytest
 
 from tests.support.homes import is_running, wait_for
+from tests.support.skill_runs import sensor_row
 
 
 def sensor(home, name, body, schedule='every="1m"', prefix="def"):
@@ -10,10 +11,6 @@ def sensor(home, name, body, schedule='every="1m"', prefix="def"):
         f"import os, subprocess, sys, time\nfrom arc import *\n\n@sensor({schedule})\n{prefix} check(ctx):\n"
     )
     return home.write(f"sensors/{name}.py", head + textwrap.indent(textwrap.dedent(body), "    "))
-
-
-def listed(home, name):
-    return next(each for each in home.json("sensors", "list") if each["name"] == name)
 
 
 def tick(home, minute):
@@ -49,7 +46,7 @@ def test_the_contracts_example_plain_and_async(home):
         ("sensor:mine", "Of a skill!"),
         ("waits:a.txt", "Summarise a.txt"),
     ]
-    assert listed(home, "mine")["schedule"] == "every 1h"
+    assert sensor_row(home, "mine")["schedule"] == "every 1h"
     assert home.git("status", "--porcelain", "--ignored", "skills", "sensors").count("__pycache__") == 0
 
 
@@ -127,15 +124,15 @@ def test_failed_unconfigured_disabled_and_nothing_new_are_distinct_and_the_third
         tick(home, minute)
         assert len(alerts()) == (minute >= 2)
     assert "--dry-run" in alerts()[0]
-    assert [listed(home, name)["state"] for name in ("flaky", "needy", "off")] == [
+    assert [sensor_row(home, name)["state"] for name in ("flaky", "needy", "off")] == [
         "failed",
         "not configured",
         "disabled",
     ]
-    assert "arc creds set --service needy --key token" in listed(home, "needy")["last_error"]
+    assert "arc creds set --service needy --key token" in sensor_row(home, "needy")["last_error"]
     home.write("up", "")
     assert list(tick(home, 5)) == ["flaky"]
-    assert (listed(home, "flaky")["last_result"], len(alerts())) == ("nothing new", 2)
+    assert (sensor_row(home, "flaky")["last_result"], len(alerts())) == ("nothing new", 2)
     assert home.sql("SELECT state FROM sensors WHERE name = 'flaky'") == [('{"n": 1}',)]
 
 
@@ -197,7 +194,7 @@ def test_a_slow_job_does_not_pile_up_and_shows_its_zone_next_run_and_spend(home)
     home.configure(timezone="Asia/Tokyo")
     home.write("sensors/plan.toml", 'kind = "schedule"\ncron = "0 9 * * *"\n[task]\nsubject = "Plan {date}"')
     home.now = "2027-01-04T01:00:00Z"
-    assert (listed(home, "plan")["next_run"], listed(home, "plan")["timezone"]) == (
+    assert (sensor_row(home, "plan")["next_run"], sensor_row(home, "plan")["timezone"]) == (
         "2027-01-05T00:00:00.000Z",
         "Asia/Tokyo",
     )
@@ -206,7 +203,7 @@ def test_a_slow_job_does_not_pile_up_and_shows_its_zone_next_run_and_spend(home)
     assert [task["subject"] for task in home.tasks()] == ["Plan 2027-01-05"]
     home.model()
     home.arc("run")
-    assert listed(home, "plan")["cost_today_usd"] == 0.00012
+    assert sensor_row(home, "plan")["cost_today_usd"] == 0.00012
 
 
 def test_the_help_names_every_kind_of_new_sensor(home):

@@ -7,7 +7,8 @@ import pytest
 from arc import clock
 from arc.errors import UsageError
 from arc.simulation.forecast import forecast
-from arc.store import cycles, journal, sensors, tasks
+from arc.store import cycles, sensors, tasks
+from arc.store.history import last_entry_id
 from tests.simulation.pasts import schedule, watched, write_task
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)
@@ -150,7 +151,7 @@ def test_the_queue_of_today_runs_in_order_from_what_today_has_spent(home, forese
             "asking": {"status": "blocked"},
         }.items():
             tasks.set_dependencies(db, tasks.insert(db, {**row, "source": name, **more}), [done, running])
-        before = journal.latest(db, 1), sensors.every(db), tasks.count_open(db)
+        before = last_entry_id(db), sensors.every(db), tasks.count_open(db)
     result = foresee(days=3)
     waits = {each["name"]: each["wait_seconds"] for each in result["sources"] if each["tasks"]["mean"]}
     assert {n: w["longest"] for n, w in waits.items()} == {
@@ -162,7 +163,7 @@ def test_the_queue_of_today_runs_in_order_from_what_today_has_spent(home, forese
     assert means(result) == [2, 1, 1] and total(result, "expired") == 1
     assert source(result, "last")["costs_from"] == "borrowed" and "blocked or in review (1)" in str(result)
     with home.app() as app:
-        assert (journal.latest(app.db, 1), sensors.every(app.db), tasks.count_open(app.db)) == before
+        assert (last_entry_id(app.db), sensors.every(app.db), tasks.count_open(app.db)) == before
 
 
 def test_a_wrong_change_is_explained(foresee):

@@ -22,7 +22,7 @@ def start(order):
         os.dup2(os.open(path, os.O_RDWR), descriptor)
     sys.stdin = open(0, closefd=False)  # noqa: SIM115
     sys.argv = ["arc", *order["args"]]
-    clock.carry_on()
+    clock.restart()
     try:
         entry.main()
     except SystemExit as done:

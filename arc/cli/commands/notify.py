@@ -33,7 +33,7 @@ def test(app: App, as_json: bool) -> None:
     tried = [*names, *(["ping_url"] if app.settings.notify.ping_url else [])]
     if not tried:
         raise ArcError("Nothing is set up; put urls, command or ping_url under [notify] in arc.toml.")
-    failures = [*delivery.send(app, "This is a test: Arc can reach you.").values(), delivery.ping(app)]
+    failures = [*delivery.send(app, delivery.TEST_MESSAGE).values(), delivery.ping(app)]
     if any(failures):
         raise ArcError("; ".join(filter(None, failures)))
     report(as_json, {"sent": tried}, f"Sent to: {', '.join(tried)}")

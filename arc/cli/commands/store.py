@@ -1,7 +1,5 @@
 """`arc store`."""
 
-from contextlib import ExitStack
-
 import click
 
 from arc import lock
@@ -36,18 +34,11 @@ def copy(app: App, target: str, as_json: bool) -> None:
     app.caller.require_owner("copy the store")
     if app.db.machine is None:
         raise UsageError("Name the PostgreSQL database first: put ARC_STORE_URL=postgresql://... in .env.")
-    import filelock
-
     from arc.admin import store_move
     from arc.store.postgres import Postgres
 
     assert isinstance(app.db, Postgres)
-    with ExitStack() as held:
-        try:
-            held.enter_context(filelock.FileLock(app.home.db / "serve.lock", blocking=False))
-            free = held.enter_context(lock.acquire(app.home)) is not None
-        except filelock.Timeout:
-            free = False
+    with lock.at_rest(app.home) as free:
         if not free:
             raise ArcError("Arc is running in this home, so nothing was copied. Stop it, and copy again.")
         done = (store_move.to_sqlite if target == "sqlite" else store_move.to_postgres)(app, app.db)

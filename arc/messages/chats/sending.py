@@ -17,6 +17,7 @@ from arc.store import outbox as effects
 from arc.store.chat_posts import Piece
 from arc.store.chats import Chat
 
+EFFECT_KIND = "chat message"
 FIRST_WAIT_SECONDS = 2
 LONGEST_WAIT_SECONDS = 900
 # A longer wait that a service asks for is cut to this. One that lies further ahead dates from another clock.
@@ -26,9 +27,9 @@ PATIENCE_SECONDS = 10
 MOST_TRIES_OF_A_DOUBT = 10
 
 
-def flush(app: App, patience: float = PATIENCE_SECONDS) -> None:
-    """Send all that can go within `patience` seconds."""
-    deadline = time.monotonic() + patience
+def flush(app: App) -> None:
+    """Send all that can go within PATIENCE_SECONDS."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while (wait := send_next(app)) is not None and (not wait or time.monotonic() + wait < deadline):
         time.sleep(wait)
 
@@ -125,7 +126,7 @@ def _send(app: App, chat: Chat, channel: Channel, piece: Piece) -> None:
                     raise
                 return channel.send(post._replace(spans=[Span(post.text)]))
 
-    about = {"kind": "chat message", "target": f"{chat.channel}:{chat.address}", "summary": _name(piece)}
+    about = {"kind": EFFECT_KIND, "target": f"{chat.channel}:{chat.address}", "summary": _name(piece)}
     ref = outbox.send(app, key, deliver, admit=lambda: None, task_id=piece.task_id, **about).result
     with app.db.transaction():
         chat_posts.update(app.db, piece.id, state="sent", sent_at=clock.stamp(), ref=ref)
