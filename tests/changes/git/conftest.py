@@ -52,6 +52,10 @@ class Home:
         found = (path for path in self.root.rglob("*") if ".git" not in path.parts and path.is_file())
         return {str(path.relative_to(self.root)): path.read_bytes() for path in found}
 
+    def changed(self, rev):
+        """The paths that a commit changed, or that a held branch would."""
+        return [change.path for change in self.repo._changes(rev)]
+
     def objects(self):
         return self.git("cat-file", "--batch-all-objects", "--batch")
 

@@ -47,7 +47,7 @@ def test_every_kind_of_change_and_name_survives_storage(home):
     done = home.repo.commit(changes, "#1 $(x) \x1b[2J\0\udce9")
     assert done.left == {}
     expected = {"link", "memory/a", "memory/b", "memory/b/inner", *(f"odd/{name}" for name in names)}
-    assert set(home.repo.files(done.sha)) == expected
+    assert set(home.changed(done.sha)) == expected
     assert home.git("show", "HEAD:link") == "SOUL.md"
     assert home.subjects()[0] == r"#1 $(x) \x1b[2J?"
     assert home.status() == ["?? nested/"]
@@ -83,7 +83,7 @@ def test_changes_are_right_after_head_moved(home):
     home.write("memory/d", "run\n")
     changes = home.repo.changes_since(start)
     assert [change.path for change in changes] == ["memory/c", "memory/d"]
-    assert home.repo.files(home.repo.commit(changes, "Task").sha) == ["memory/d"]
+    assert home.changed(home.repo.commit(changes, "Task").sha) == ["memory/d"]
 
 
 def test_secrets_and_huge_files_never_reach_git(home):
@@ -100,7 +100,7 @@ def test_secrets_and_huge_files_never_reach_git(home):
         "huge": "it is larger than 50 MB",
         "memory/b": "it holds a secret",
     }
-    assert home.repo.files(done.sha) == ["fine"]
+    assert home.changed(done.sha) == ["fine"]
     assert "hunter2" not in home.objects()
 
 
@@ -165,7 +165,7 @@ def test_a_file_that_its_filter_fails_on_is_left_and_the_rest_committed(home):
     changes = home.run({".gitattributes": "*.enc filter=vault\n", "x.enc": "plain\n"})
     done = home.repo.commit(changes, "Task")
     assert "vault" in done.left["x.enc"]
-    assert home.repo.files(done.sha) == [".gitattributes"]
+    assert home.changed(done.sha) == [".gitattributes"]
 
 
 def test_stored_changes_stay_readable():

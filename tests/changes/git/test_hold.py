@@ -22,7 +22,7 @@ def test_hold_puts_the_home_back_and_merge_and_revert_keep_the_owners_edits(home
     assert state(home) == before and not (home.root / "skills/x").exists()
     assert tip == home.repo.branch_head("arc/task-1") == home.hold(changes, "arc/task-1", "Task")
     assert home.git("show", f"{tip}:memory/a") == home.lines.replace("line 9", "run")
-    assert home.repo.files("arc/task-1") == ["memory/a", "memory/b", "skills/x/new"]
+    assert home.changed("arc/task-1") == ["memory/a", "memory/b", "skills/x/new"]
     assert home.repo.diff("arc/task-1", 20).startswith("diff --git a/memory/a b/memory/a\n[")
 
     sha = home.repo.merge("arc/task-1", "Approve")
@@ -91,7 +91,7 @@ def test_what_is_merged_is_the_held_commit_and_the_owners_additions_wherever_hea
     home.save()
     tip = home.hold(home.run({"new": "run\n"}), "held", "Task")
     home.git("reset", "--hard", "HEAD^")
-    assert home.repo.files("held") == ["new"]
+    assert home.changed("held") == ["new"]
     home.git("switch", "held")
     home.write("new", "mended\n")
     home.save()
