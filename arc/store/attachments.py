@@ -34,10 +34,11 @@ def content(db: Database, attachment_id: int) -> bytes:
 
 def no_longer_needed(db: Database, ended_before: str) -> list[int]:
     """The tasks with files that ended for good before then. Not those whose files an open task gets."""
+    # The || keeps the planner off the status index, which would walk the whole history.
     sql = f"""
         SELECT id FROM tasks AS own
-        WHERE id IN (SELECT task_id FROM attachments) AND status IN ('completed', 'cancelled') AND changed_at < ?
-        AND NOT EXISTS (
+        WHERE id IN (SELECT task_id FROM attachments) AND status || '' IN ('completed', 'cancelled')
+        AND changed_at < ? AND NOT EXISTS (
             SELECT 1 FROM tasks WHERE status IN ({", ".join("?" * len(OPEN))}) AND (
                 own.id IN (parent_id, root_id, review_of) OR thread_id = COALESCE(own.thread_id, own.id)
             )
