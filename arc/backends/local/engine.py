@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import secrets
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from arc.errors import ArcError, UsageError
 from arc.text import storable
 
 _MOST_THREADS = 8
+_MARKER = re.compile(r"<(?=[|\uff5c][^|\uff5c\s]+[|\uff5c]>|(?:start|end)_of_turn>)")
 _ALWAYS = {
     "stream": True,
     "stream_options": {"include_usage": True},
@@ -81,7 +83,7 @@ class Engine:
             say(Pulse())
 
         # The engine would read a marker like <|im_end|> in a file as the end of the turn.
-        messages = storable(json.dumps(body["messages"], ensure_ascii=False)).replace("<|", "< |")
+        messages = _MARKER.sub("< ", storable(json.dumps(body["messages"], ensure_ascii=False)))
         try:
             self._server.handle_chat_completions(
                 {**body, **_ALWAYS, "messages": json.loads(messages)}, receive

@@ -1,16 +1,11 @@
 """Tool calls that stand in a message's text, as JSON between <tool_call> tags."""
 
 import json
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from arc.backends import prose
 from arc.backends.loop import RawCall, Reply
 from arc.backends.request import Tool
-
-_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
 
 
 def grammar(tools: Sequence[Tool]) -> str:
@@ -39,15 +34,14 @@ def written_out(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def taken_out(reply: Reply) -> Reply:
-    """The reply, with the calls in its text as real ones. Those that it only thought of are none."""
-    text, thinking = prose.split_thinking(reply.text)
-    written = _CALL.findall(text)
-    if not written:
+    """The reply, with the call that `grammar` has made it write as a real one."""
+    if reply.reason != "done":
         return reply
+    # Only the outer tags count: an argument may hold any text.
+    written = reply.text.strip().removeprefix("<tool_call>").removesuffix("</tool_call>")
     try:
-        found = [json.loads(each, strict=False) for each in written]
-        calls = [RawCall("", str(each["name"]), json.dumps(each.get("arguments", {}))) for each in found]
+        found = json.loads(written, strict=False)
+        call = RawCall("", str(found["name"]), json.dumps(found["arguments"]))
     except (ValueError, LookupError, TypeError, RecursionError):
-        return replace(reply, reason="length" if reply.reason == "length" else "garbled", detail="")
-    rest = _CALL.sub("", text).strip()
-    return replace(reply, text=rest, calls=calls, reasoning=reply.reasoning + thinking, given={})
+        return reply
+    return Reply("done", calls=[call])

@@ -5,6 +5,7 @@ complete its task. So each of its replies must be a tool call for as long as the
 """
 
 import json
+import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -48,6 +49,7 @@ class _WithClose:
             flags = [f"--status={given['status']}", f"--summary={given['summary']}"]
             return commands.run_arc(request, ["tasks", "close", str(request.task_id), *flags])
 
+        self.calls = 0
         self._tools = tools
         self._close = ToolSet([Tool(_CLOSE, _CLOSE_DESCRIPTION, _CLOSE_SCHEMA, close)], _LONGEST_REFUSAL)
 
@@ -56,6 +58,7 @@ class _WithClose:
         return [*self._tools.offered, *self._close.offered]
 
     def call(self, call: ToolCall) -> ToolResult:
+        self.calls += 1
         return (self._close if call.name == _CLOSE else self._tools).call(call)
 
 
@@ -66,7 +69,6 @@ class ToolLoop:
         self._longest = request.reply_tokens or min(_LONGEST_REPLY, context_tokens // 4)
         self._room = context_tokens - self._longest
         self._is_tagged = template.leaves_calls_as_text(chat_template)
-        self._steps = 0
 
     @property
     def opening(self) -> dict[str, Any]:
@@ -80,8 +82,7 @@ class ToolLoop:
     def _ask(self, engine: Engine, talk: Conversation) -> Generator[Event, None, loop.Reply]:
         if talk.turns and (status := self._status()) != "active":
             return loop.Reply("done", text=f"The task is {status}.")
-        self._steps += len(talk.turns[-1].calls) if talk.turns else 0
-        if self._steps >= (most := self._request.max_steps or _MOST_STEPS):
+        if self._tools.calls >= (most := self._request.max_steps or _MOST_STEPS):
             raise outages.Stop(
                 End(Outcome.HALTED, f"HALTED: it was not done after {most} steps (model.max_steps).")
             )
@@ -111,6 +112,10 @@ class ToolLoop:
 
     def _body(self, talk: Conversation) -> dict[str, Any]:
         body = {**chat.request(talk, "", ()), "max_tokens": self._longest, "temperature": _TEMPERATURE}
+        for message in body["messages"]:
+            # Templates put a result between these tags, so one that held them could end its own frame.
+            if message["role"] == "tool":
+                message["content"] = re.sub("<(?=/?tool_response>)", "< ", message["content"])
         if self._is_tagged:
             body["messages"] = [tagged_calls.written_out(message) for message in body["messages"]]
             # The template still lists the tools, and the engine makes no grammar of its own.
