@@ -108,12 +108,15 @@ class Link:
 
     async def _ask(self, method: str, params: dict[str, Any]) -> None:
         try:
-            self._inbox.put(Answer(record(await self._connection.send_request(method, params))))
+            answer = Answer(record(await self._connection.send_request(method, params)))
         except RequestError as error:
-            self._inbox.put(Answer({}, error))
+            answer = Answer({}, error)
         except ConnectionError:
             # `Exited` follows.
             return
+        # Each notice is handled by a task of its own, and those that came before the answer may not have run yet.
+        await asyncio.sleep(0)
+        self._inbox.put(answer)
 
     async def _handle(self, method: str, params: Any, is_notice: bool) -> object:
         """Each request is answered at once: an agent waits for ever for an answer that doesn't come."""
