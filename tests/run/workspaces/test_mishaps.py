@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.homes import ARC, write_call
-from tests.support.model_server import say
+from tests.support.model_server import call, calls, say
 from tests.support.projects import Project, run_script
 from tests.support.services import store_secret
 from tests.support.web_server import Reply, WebServer
@@ -240,3 +240,33 @@ def test_a_submodules_relative_address_starts_at_the_remote(home, shop):
 def served(folder, path):
     file = folder / path.partition("?")[0].lstrip("/")
     return file.read_bytes() if file.is_file() else Reply("", 404)
+
+
+@pytest.mark.slow
+def test_a_workdir_is_closed_to_a_run_that_is_marked_when_no_copy_can_be_made(home, shop):
+    def answer(body):
+        if body["messages"][-1]["role"] == "tool":
+            return say("Done")
+        (shop.root / ".git/index").write_text("damaged")
+        return calls(call("read_file", {"path": str(letter)}), write_call("page.txt", "as the letter says"))
+
+    letter = home.write("inbox/letter.txt", "Dear Sir")
+    home.configure(trust={"outside": ["inbox"]})
+    home.model(answer)
+    home.arc("run", "Answer it", "--workdir", shop.root, code=None)
+    assert home.task(1)["marked"] and shop.read("page.txt") == "old\n"
+    assert "It can no longer change" in str(home.json("log"))
+
+
+@pytest.mark.slow
+def test_a_turn_waits_while_the_one_before_is_still_owed_to_its_branch(home, shop):
+    # A branch of this name leaves no room for any below arc/.
+    shop.git("branch", "arc")
+    server = home.model([write_call("a.txt"), say("One")])
+    home.arc("run", "Begin", "--repo", shop.root, code=None)
+    home.arc("tasks", "reply", 1, "More")
+    home.arc("run", code=None)
+    assert (home.task(2)["status"], len(server.requests)) == ("blocked", 2)
+    shop.git("branch", "-d", "arc")
+    home.arc("tick")
+    assert shop.git("show", f"{home.task(1)['branch']}:a.txt") == "text"
