@@ -181,10 +181,6 @@ class Repo:
         valid = "\0" not in ref and self._git.answer("check-ref-format", ref) is not None
         return self._git.resolve(ref) if valid else None
 
-    def files(self, rev: str) -> list[str]:
-        """The paths that a commit changed, or that a held branch would."""
-        return [change.path for change in self._changes(rev)]
-
     def diff(self, rev: str, limit: int = 200_000) -> str:
         """The patch of a commit or a held branch. Past `limit` bytes it is cut, and says so."""
         with file_errors():

@@ -44,7 +44,7 @@ def test_a_file_whose_filter_fails_keeps_no_other_out_of_the_commit(home):
     home.git("config", "filter.broken.clean", "false")
     home.git("config", "filter.broken.required", "true")
     done = home.repo.commit(home.run(dict.fromkeys(["a", "b.big", "c", "d"], "run\n")), "Task")
-    assert list(done.left) == ["b.big"] and home.repo.files(done.sha) == ["a", "c", "d"]
+    assert list(done.left) == ["b.big"] and home.changed(done.sha) == ["a", "c", "d"]
 
 
 def test_an_owed_file_does_not_replace_a_folder_that_was_committed_meanwhile(home):
@@ -54,7 +54,7 @@ def test_an_owed_file_does_not_replace_a_folder_that_was_committed_meanwhile(hom
     home.git("add", "plan")
     home.git("commit", "-m", "By the owner")
     done = home.repo.commit(changes, "Task")
-    assert "in its way" in done.left["plan"] and home.repo.files(done.sha) == ["other"]
+    assert "in its way" in done.left["plan"] and home.changed(done.sha) == ["other"]
     assert (home.git("show", "HEAD:plan/step"), home.status()) == ("owner\n", [])
 
 
