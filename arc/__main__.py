@@ -5,7 +5,7 @@ import sys
 from arc.entry import main
 
 if sys.argv[1:] == ["--fork-commands"]:
-    from arc.cli import forking
+    from arc.cli import fork_server
 
-    sys.exit(forking.main())
+    sys.exit(fork_server.main())
 main()

@@ -13,7 +13,7 @@ from arc.app import App
 from arc.changes import repositories
 from arc.errors import ArcError, UsageError
 from arc.messages import delivery
-from arc.settings import Settings, editing
+from arc.settings import Settings, edits
 
 # Keys of [model] that describe one provider's model, and would be wrong for the next.
 _OF_ONE_MODEL = ("price", "context_tokens", "reply_tokens", "api", "state")
@@ -23,7 +23,7 @@ _OF_ONE_MODEL = ("price", "context_tokens", "reply_tokens", "api", "state")
 def variables(app: App, values: Mapping[str, str]) -> Iterator[None]:
     """Set these for the block. If it ends well they stay, and are saved in .env."""
     for name, value in values.items():
-        editing.check_variable(name, value)
+        edits.check_variable(name, value)
     before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:
@@ -34,17 +34,17 @@ def variables(app: App, values: Mapping[str, str]) -> Iterator[None]:
         os.environ.update(before)
         raise
     for name, value in values.items():
-        editing.save_variable(app.home, name, value)
+        edits.save_variable(app.home, name, value)
 
 
 @contextmanager
 def _settings(app: App, table: Sequence[str], values: Mapping[str, Any]) -> Iterator[App]:
     """The home as it would be with these keys. A dispatcher sees them only if the block ends well."""
     app.caller.require_owner("change the settings")
-    text = editing.with_keys(app.home, table, values)
+    text = edits.with_keys(app.home, table, values)
     yield App(app.home, Settings(tomllib.loads(text), os.environ), app.caller, app.db)
     # The file may have been edited during the try.
-    editing.save_settings(app.home, editing.with_keys(app.home, table, values))
+    edits.save_settings(app.home, edits.with_keys(app.home, table, values))
 
 
 def model(app: App, values: Mapping[str, Any], keys: Mapping[str, str]) -> str:

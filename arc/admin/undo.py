@@ -9,7 +9,7 @@ from arc.caller import DISPATCHER
 from arc.changes import by_hand, commits, decisions, reverts
 from arc.errors import ArcError
 from arc.messages import telling
-from arc.publishing import undoing
+from arc.publishing import withdrawal
 from arc.store import changesets, history, journal, notices, outbox
 from arc.store.changesets import ON_BRANCH, Changeset
 from arc.store.tasks import OPEN, Task
@@ -22,7 +22,7 @@ def undo(app: App, task_id: int) -> dict[str, Any]:
     """Take back a task. In the report, `kept` are follow-ups' commits, and `effects` what can't be taken back."""
     app.caller.require_owner("undo a task")
     _require_at_rest(app, task_id)
-    undoing.require_not_merged(app, lifecycle.get(app, task_id))
+    withdrawal.require_not_merged(app, lifecycle.get(app, task_id))
     by_hand.require_not_taken(app, lifecycle.get(app, task_id))
     with lock.acquire(app.home) as held, undo_schedules.as_committed(app, task_id):
         _require_at_rest(app, task_id)
@@ -48,11 +48,11 @@ def undo(app: App, task_id: int) -> dict[str, Any]:
             done: dict[str, list[Any]] = {"reverted": reverted, "restored": restored}
             done |= _withdraw(app, task_id)
             done["cancelled"] += undo_schedules.cancel_queued(app, task_id)
-            undoing.withdraw(app, lifecycle.get(app, task_id))
+            withdrawal.withdraw(app, lifecycle.get(app, task_id))
             counts = ", ".join(f"{len(found)} {name}" for name, found in done.items() if found)
             if counts:
                 app.record("task", task_id, "undo", counts)
-    published = undoing.follow(app, lifecycle.get(app, task_id))
+    published = withdrawal.follow(app, lifecycle.get(app, task_id))
     stays = {"not_restored": [path for each in back for path in each.left], **_what_stays(app, task_id)}
     return {"task_id": task_id, "changed": bool(counts or published), "published": published, **done, **stays}
 

@@ -1,7 +1,7 @@
 """The command layer's reports, worded for a phone's screen."""
 
 from arc.app import App
-from arc.messages.chats import sending
+from arc.messages.chats import sender
 from arc.store import tasks
 from arc.tasks import commands
 from arc.text import keep_ends, one_line
@@ -58,7 +58,7 @@ def why(app: App, task_id: int) -> str:
         f"Changes, {each['state']}: {one_line(', '.join(each['paths']), 300)}" for each in account["changes"]
     ]
     for each in account["effects"]:
-        if each["kind"] != sending.EFFECT_KIND:
+        if each["kind"] != sender.EFFECT_KIND:
             lines.append(f"{each['kind']} to {one_line(each['target'], 80)}: {each['state']}")
     lines += [f"Follow-up #{each['id']}: {each['status']}" for each in account["children"]]
     return "\n".join([*lines, f"Cost: {_money(task['cost_usd'])}"])

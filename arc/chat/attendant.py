@@ -148,7 +148,7 @@ class Attendant:
 
     def _be_poller(self, app: App, name: str) -> float:
         """Read for as long as the service's settings and tokens stay the same."""
-        from arc.chat import receiving
+        from arc.chat import poller
         from arc.messages.chats import table
 
         with suppress(NotConfigured), lock.attempt(app.home, f"chat-{name}") as is_ours:
@@ -156,7 +156,7 @@ class Attendant:
                 return 1
             with closing(table.load(app, name)) as channel:
                 while not self._closing.wait(
-                    min(receiving.read(app, name, channel, POLL_SECONDS), POLL_SECONDS)
+                    min(poller.read(app, name, channel, POLL_SECONDS), POLL_SECONDS)
                 ):
                     with suppress(ArcError):
                         app.refresh()
@@ -186,17 +186,17 @@ class Attendant:
         return 0.5 if self._is_resident or self._only else None
 
     def _send(self, app: App) -> float | None:
-        from arc.messages.chats import sending
+        from arc.messages.chats import sender
 
-        return sending.send_next(app)
+        return sender.send_next(app)
 
     def _show_working(self) -> None:
         """In a thread of its own, so that a slow service holds up no answer, and no tick waits for it."""
-        from arc.chat import working
+        from arc.chat import typing_sign
 
         app, shown = self._own_app(), dict[tuple[int, str | None], float]()
         with closing(app.db):
             while not self._closing.is_set():
                 seen = self.round
-                wait = self._attempt(app, lambda app: working.show(app, shown))
+                wait = self._attempt(app, lambda app: typing_sign.show(app, shown))
                 self._wait_for_news(seen, wait)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from arc.app import App
 from arc.chat import accounts, changes, marked_notes
 from arc.errors import ArcError, UsageError, suggestion
-from arc.messages.chats import posts, sending
+from arc.messages.chats import posts, sender
 from arc.messages.chats.protocol import Message
 from arc.store import chats
 from arc.store.chats import Chat
@@ -158,7 +158,7 @@ def _new(call: Call) -> str:
 
 
 def _resend(call: Call) -> str:
-    if not sending.resend(call.app, call.chat, call.number()[0]):
+    if not sender.resend(call.app, call.chat, call.number()[0]):
         raise ArcError("That message is not in doubt any more.")
     return "That was the message again."
 

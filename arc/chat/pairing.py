@@ -12,7 +12,7 @@ from arc.caller import hash_token
 from arc.errors import UsageError
 from arc.messages.chats import table
 from arc.messages.chats.protocol import Message
-from arc.settings import Settings, editing
+from arc.settings import Settings, edits
 from arc.settings.chat import SERVICES
 from arc.store import chats
 from arc.store.chats import ChannelState
@@ -80,8 +80,8 @@ def redeem(app: App, name: str, message: Message) -> bool:
 
 def _write(app: App, name: str, values: Mapping[str, Any]) -> None:
     """Set keys of [chat.NAME]."""
-    text = editing.with_keys(app.home, ("chat", name), values)
+    text = edits.with_keys(app.home, ("chat", name), values)
     if name not in Settings(tomllib.loads(text)).chat.services:
         raise UsageError(f"Arc can't add [chat.{name}] to arc.toml; write that line yourself.")
-    editing.save_settings(app.home, text)
+    edits.save_settings(app.home, text)
     app.settings = Settings.load(app.home)

@@ -29,12 +29,12 @@ def _is_ours(app: App) -> bool:
 def take_in(app: App) -> None:
     """Read the services, obey the commands and send what waits. No model is called."""
     if _is_ours(app):
-        from arc.chat import receiving
+        from arc.chat import poller
 
-        poller = app.acting_as(DISPATCHER)
-        receiving.take_in(poller)
+        own = app.acting_as(DISPATCHER)
+        poller.take_in(own)
         # Pairing may have added an owner.
-        app.settings = poller.settings
+        app.settings = own.settings
         say_last_words(app)
 
 
@@ -42,10 +42,10 @@ def say_last_words(app: App) -> None:
     """Post and send what the chats have yet to hear."""
     if _is_ours(app):
         from arc.chat import clerk
-        from arc.messages.chats import sending
+        from arc.messages.chats import sender
 
         clerk.work(app)
-        sending.flush(app)
+        sender.flush(app)
 
 
 def drain(

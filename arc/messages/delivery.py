@@ -76,9 +76,9 @@ def deliver(app: App) -> None:
             allowance.failures += 1
             allowance.seconds += time.monotonic() - began
     if app.settings.chat.services and not wake.signal(app.home):
-        from arc.messages.chats import sending
+        from arc.messages.chats import sender
 
-        sending.flush(app)
+        sender.flush(app)
 
 
 def is_due(notice: Notice) -> bool:

@@ -1,4 +1,4 @@
-"""The processes from which one run's `arc` commands are forked. `arc/cli/forking.py` is their side."""
+"""The processes from which one run's `arc` commands are forked. `arc/cli/fork_server.py` is their side."""
 
 import json
 import socket

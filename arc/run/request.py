@@ -6,9 +6,9 @@ from arc.browsing import searches
 from arc.run import mcp_servers, prompt
 from arc.run.choice import Choice
 from arc.run.prompt import instructions
+from arc.run.prompt_marks import weigh
 from arc.run.state import Run
 from arc.run.transcripts import Prompt
-from arc.run.weighing import weigh
 from arc.tasks import attachments, pauses
 
 

@@ -2,10 +2,13 @@
 
 import pytest
 
+from arc import backends
+from arc.app import MODEL_KEYS
 from arc.errors import NotConfigured
 from arc.masking import is_placeholder
 from arc.run import keys
 from arc.settings import Settings
+from arc.settings.schema import BACKENDS
 from tests.run.test_results import fake
 from tests.support import fake_claude as claude
 
@@ -131,3 +134,8 @@ def test_claude_takes_its_login_to_no_address_that_was_not_named_for_it(tmp_path
 def test_the_fallback_keeps_a_key_that_claude_is_passed_too():
     tables = {"model": {"backend": "claude", "pass_env": [KEY]}, "fallback": {**API, "base_url": ROUTER}}
     assert keys.for_backend(Settings(tables), "fallback", "anthropic", {KEY: "sk-1"}, {}) == {KEY: "sk-1"}
+
+
+def test_every_back_ends_usual_key_is_kept_from_the_tools():
+    usual = [variables.keys for name in BACKENDS if (variables := backends.load(name).variables)]
+    assert {key for keys in usual for key in keys} == set(MODEL_KEYS)

@@ -27,7 +27,7 @@ from arc.store.tasks import Task
 from arc.tasks import checks, hosted
 
 if TYPE_CHECKING:
-    from arc.run.workspaces.opening import Opener
+    from arc.run.workspaces.opener import Opener
     from arc.run.workspaces.tree import Tree
 
 _WITHOUT_TREES = (Kind(Use.IN_PLACE, Use.IN_PLACE), Kind(Use.IN_PLACE, Use.NO_GIT))
@@ -181,7 +181,7 @@ class Workspace:
         self.app.home = Home(root)
 
     def _opener(self, app: App, task: Task, confined: bool) -> "Opener":
-        from arc.run.workspaces.opening import Opener
+        from arc.run.workspaces.opener import Opener
 
         return Opener(app, task, self._place, self._trees, confined=confined)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from arc.app import App
 from arc.errors import ArcError
-from arc.messages.chats import sending, table
+from arc.messages.chats import sender, table
 from arc.store import chats, tasks
 
 EVERY_SECONDS = 4
@@ -30,7 +30,7 @@ def show(app: App, shown: dict[Place, float]) -> float | None:
 
 def _tell(app: App, chat_id: int, topic: str | None) -> None:
     chat = chats.get(app.db, chat_id)
-    if not (chat.is_local or sending.seconds_until(chats.state(app.db, chat.channel).send_after)):
+    if not (chat.is_local or sender.seconds_until(chats.state(app.db, chat.channel).send_after)):
         with suppress(ArcError):
             channel = table.load(app, chat.channel)
             with table.guarded(channel):

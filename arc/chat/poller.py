@@ -9,7 +9,7 @@ from arc.chat import pairing
 from arc.errors import ArcError, NotConfigured
 from arc.masking import Masker
 from arc.messages import breakdown, notify
-from arc.messages.chats import posts, sending, table
+from arc.messages.chats import posts, sender, table
 from arc.messages.chats.protocol import BadToken, Batch, Channel, ChannelError, Message, Reading, Rival
 from arc.store import chat_posts, chats
 from arc.store.chats import ChannelState
@@ -45,7 +45,7 @@ def read(app: App, name: str, channel: Channel, wait: float) -> float:
         fresh = {"position": position, "problem": None, "failures": 0, "poll_after": None, "rival_at": None}
         chats.set_state(app.db, name, login=channel.login, **fresh)
         state = chats.state(app.db, name)
-    if pause := sending.seconds_until(state.poll_after):
+    if pause := sender.seconds_until(state.poll_after):
         return pause
     reading = Reading(
         state.position, wait, channel.settings.owners, pairing.is_open(state), _recent(app, name)
@@ -143,7 +143,7 @@ def _keep_owners(app: App, name: str) -> None:
 
 def _note_failure(app: App, state: ChannelState, error: ChannelError) -> float:
     wait = clock.back_off(state.failures, FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)
-    wait = min(error.retry_after or wait, sending.LONGEST_STATED_SECONDS)
+    wait = min(error.retry_after or wait, sender.LONGEST_STATED_SECONDS)
     rival_at = clock.stamp() if isinstance(error, Rival) else state.rival_at
     with app.db.transaction():
         failed = {"problem": str(error), "failures": state.failures + 1, "rival_at": rival_at}
