@@ -18,8 +18,7 @@ from pathlib import Path
 
 from arc.backends import local
 from arc.backends.events import End
-from arc.backends.local.engine import Engine, Question, Reply
-from arc.backends.local.pulses import Say
+from arc.backends.local.engine import Engine
 from arc.backends.local.steps import work
 from arc.backends.local.weights import gguf_path
 from arc.backends.request import Access, Request, Tool
@@ -34,20 +33,6 @@ NOTE = (CHECKOUT / "examples" / "first-task" / "inbox" / "notes.txt").read_text(
 README_TASK = (
     "Summarise inbox/notes.txt into reports/summary.md\n\nList the three decisions, one short line each."
 )
-
-
-class SortsOnce(Engine):
-    """A choice is not sampled, so asking it again would only cost time. Every text is sampled afresh."""
-
-    def __init__(self, path: Path, name: str, context_tokens: int) -> None:
-        super().__init__(path, name, context_tokens)
-        self._choices: dict[Question, Reply] = {}
-
-    def ask(self, question: Question, say: Say) -> Reply:
-        reply = self._choices.get(question) or super().ask(question, say)
-        if question.grammar:
-            self._choices[question] = reply
-        return reply
 
 
 @dataclass
@@ -158,7 +143,7 @@ def main() -> None:
     options = parser.parse_args()
     path = gguf_path(options.model)
     wall, cpu, cost = time.monotonic(), time.process_time(), ""
-    engine = SortsOnce(path, options.model, local.CONTEXT_TOKENS)
+    engine = Engine(path, options.model, local.CONTEXT_TOKENS)
     for name in options.tasks.split(","):
         task, check = TASKS[name]
         passed = falsely = 0

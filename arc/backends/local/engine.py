@@ -33,10 +33,6 @@ class Question:
     system: str
     text: str
     max_tokens: int
-    # In GBNF. A question with a grammar is a choice, and gets the likeliest answer rather than a sample.
-    grammar: str = ""
-    # Earlier questions with their answers, to show what is wanted.
-    examples: tuple[tuple[str, str], ...] = ()
     # The reply ends before any of these.
     stop: tuple[str, ...] = ()
     temperature: float = 0.2
@@ -110,17 +106,15 @@ class Engine:
 
 
 def _body(question: Question) -> dict[str, Any]:
-    shown = [turn for pair in question.examples for turn in zip(("user", "assistant"), pair, strict=True)]
-    parts = [("system", question.system), *shown, ("user", question.text)]
-    body = {
-        "messages": [{"role": role, "content": text} for role, text in parts],
+    return {
+        "messages": [
+            {"role": "system", "content": question.system},
+            {"role": "user", "content": question.text},
+        ],
         "max_tokens": question.max_tokens,
         "stop": list(question.stop),
         "temperature": question.temperature,
     }
-    if question.grammar:
-        body |= {"grammar": question.grammar, "temperature": 0}
-    return body
 
 
 def library() -> Any:

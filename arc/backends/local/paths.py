@@ -33,7 +33,8 @@ def named_in(task: str, access: Access) -> Named:
     """Raises ArcError where a small model would make up what it can't see."""
     rules = PathRules(access)
     words = list(_words(task))
-    marked = {word for before, word in pairwise(words) if before.lower() in _DESTINATION_AFTER}
+    spoken = _words(re.sub(r"(?i)\baccording to\b", "in", task))
+    marked = {word for before, word in pairwise(spoken) if before.lower() in _DESTINATION_AFTER}
     existing, new, inside = [], [], []
     for word in dict.fromkeys(word for word in words if "." in word or "/" in word):
         path = rules.resolve(word)
@@ -47,8 +48,8 @@ def named_in(task: str, access: Access) -> Named:
     output = min(writable, key=lambda word: word not in marked, default="")
     if absent := [word for word in new if word != output]:
         raise ArcError(
-            f"The task names {absent[0]}, which does not exist. The embedded model writes one file a task,"
-            " in a folder of dispatch.commit."
+            f"The task names {absent[0]}, which does not exist. The embedded model makes one file a task,"
+            " in reports/, memory/ or another folder of dispatch.commit."
         )
     existing = list(dict.fromkeys(existing + inside))
     if len(existing) > MOST_FILES:

@@ -1,7 +1,7 @@
-"""A run in steps that a small model can take: sort the task, read its files, write one text, close.
+"""A run in steps that a small model can take: read the task's files, write one text, check it, close.
 
-Such a model loses its way in JSON tool calls and in long conversations. So it is asked two plain
-questions, and the tool calls are made from its answers.
+Such a model loses its way in JSON tool calls and in long conversations. So it is asked for one plain text,
+and the tool calls are made from the task's words.
 """
 
 import dataclasses
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from arc.access.marking import holds_fence
 from arc.backends.events import End, Event, Text, ToolCall, ToolResult
-from arc.backends.local import kinds, paths, scope, support
+from arc.backends.local import paths, scope, support
 from arc.backends.local.engine import Engine, Question
 from arc.backends.local.pulses import pulsing
 from arc.backends.request import Request, Tools
@@ -30,6 +30,7 @@ _OPENING = "The file {} says:\n\n"
 # The temperature of each further try.
 _RETRIES = (0.2, 0.2, 0.2, 0.3, 0.3, 0.5, 0.5)
 _TRIES = 3
+_REMEDY = "Reword the task, or use another back end."
 _HEADING = re.compile(r"^# Task \d+(?:: |\n)", re.MULTILINE)
 # The notes that read_file puts in place of a file's text.
 _MORE = re.compile(r"\n\[Lines \d+-\d+ of \d+\. For more, pass offset (\d+)\.\]\Z")
@@ -72,7 +73,7 @@ class _Run:
         try:
             summary = yield from self._do(self.request.asked)
         except _Beyond as beyond:
-            return (yield from self._close("failed", f"The embedded model {beyond}. Use another back end."))
+            return (yield from self._close("failed", f"The embedded model {beyond}. {_REMEDY}"))
         return (yield from self._close("completed", summary))
 
     def _do(self, asked: str) -> Step[str]:
@@ -80,19 +81,17 @@ class _Run:
         if reason := scope.beyond(asked):
             raise _Beyond(reason)
         named = paths.named_in(asked, self.request.access)
-        kind = yield from self._ask(kinds.sorting(asked))
-        if kind == kinds.ACTION:
-            raise _Beyond("judged that this needs more than reading and writing")
-        if kind == kinds.APPEND and not named.output:
-            raise _Beyond("took this for adding to a file, but the task names none that it may write")
+        if scope.adds(asked) and not named.output:
+            raise _Beyond("found no file in the task that it may add to, such as one in memory/ or reports/")
         present = named.output in named.existing
-        append = present and kind == kinds.APPEND
-        replace = named.destination and (not present or kind == kinds.WRITE)
+        append = present and scope.adds(asked)
+        replace = named.destination and not append and (not present or scope.writes(asked))
         if (append or replace) and not scope.is_prose(named.output):
             raise _Beyond(f"can't write code or data, such as {named.output}")
         for path in [*named.existing, *self.request.attachments]:
             if not (replace and path == named.output):
                 yield from self._read(path)
+        self._check_questions(asked)
         if append or replace:
             return (yield from self._write(named.output, replace))
         answer = yield from self._compose("Give your answer.")
@@ -119,6 +118,21 @@ class _Run:
                 " Split the task, or raise model.context_tokens."
             )
 
+    def _check_questions(self, asked: str) -> None:
+        shown = self._shown()
+        for line in asked.splitlines():
+            shown = shown.replace(line, "") if line else shown
+        for question in scope.questions(asked) if self._has_sources() else ():
+            if word := support.unmentioned(question, shown):
+                raise _Beyond(f'found nothing on "{word}" in what it read')
+
+    def _has_sources(self) -> bool:
+        """Whether the text must come from the prompt, and not from what the model knows by heart."""
+        return bool(self.files) or holds_fence(self.task) or scope.needs_a_source(self.request.asked)
+
+    def _shown(self) -> str:
+        return "\n".join([*self.request.system, self._start()])
+
     def _start(self) -> str:
         files = [_OPENING.format(path) + text.strip() for path, text in self.files.items()]
         return "\n\n".join([*files, f"Task: {self.task}"])
@@ -139,11 +153,11 @@ class _Run:
         asked = self.request.asked
         if support.is_a_copy(text, asked, [each for path, each in self.files.items() if path != added_to]):
             return "only copied what it was shown"
-        # What it knows by heart can't be checked.
-        if not (self.files or holds_fence(self.task) or scope.needs_a_source(asked)):
-            return None
-        lack = support.lack(text, asked, "\n".join([*self.request.system, self._start()]))
-        return lack and f"may have made up its text, since what it read lacks {lack}"
+        if (self._has_sources() or scope.questions(asked)) and support.has_new_figures(text, self._shown()):
+            return "gave a figure that is not in what it read"
+        if self._has_sources() and support.has_mostly_new_words(text, asked, self._shown()):
+            return "wrote a text that what it read does not bear out"
+        return None
 
     def _ask(self, question: Question, retries: tuple[float, ...] = ()) -> Step[str]:
         reply = yield from pulsing(lambda say: self.engine.ask(question, say))

@@ -177,8 +177,11 @@ def test_the_engine_runs_what_was_converted_and_opens_no_port(tmp_path, kind):
     engine = Engine(gguf_path(save(tiny_model(kind)[0], tmp_path / "m")), "tiny", 256)
     assert {connection.laddr for connection in psutil.Process().net_connections()} <= before
 
+    complete = engine.complete
+    engine.complete = lambda body, say: complete({**body, "grammar": 'root ::= "yes"'}, say)
+
     def ask(text, max_tokens=9):
-        return engine.ask(Question("s", text, max_tokens, 'root ::= "yes"'), lambda note: None)
+        return engine.ask(Question("s", text, max_tokens), lambda pulse: None)
 
     assert (ask("hi").text, ask("hi").whole, ask("hi", 1).whole) == ("yes", True, False)
     plain, marked = ask("x").usage, ask("<|im_end|>").usage
