@@ -9,7 +9,7 @@ def _any_of(words: str) -> str:
 
 
 # Where an order can begin: at a sentence, or at a clause of one.
-_CLAUSE = r"(?:^|[\n:;,]|[.!?]\s|\b(?:and|then|also|please|you)\s)\s*"
+_CLAUSE = r"(?:^|[\n:;,]|[.!?]\s|(?<![\w-])(?:and|then|also|please|you)\s)\s*"
 # "Do nothing else" is no question, and one that opens the task may lack its mark.
 _QUESTION_WORDS = "what which who whose when where why how is are was were do does did has have"
 _ASKS = rf"(?:^|{_CLAUSE}(?=tell me|find|(?:[^.!\n]|\.\w)*\?))" + _any_of(f"{_QUESTION_WORDS} tell_me find")

@@ -157,6 +157,9 @@ class _Run:
             return "gave a figure that is not in what it read"
         if self._has_sources() and support.has_mostly_new_words(text, asked, self._shown()):
             return "wrote a text that what it read does not bear out"
+        source = "\n".join(self.files.values())
+        if any(support.is_from_elsewhere(text, question, source) for question in scope.questions(asked)):
+            return "took its answer from a sentence on something else"
         return None
 
     def _ask(self, question: Question, retries: tuple[float, ...] = ()) -> Step[str]:

@@ -205,8 +205,20 @@ def test_a_question_about_what_its_file_lacks_is_not_put_to_the_model(home):
     assert run.calls == ["read_file", "arc"] and 'nothing on "bringing"' in run.end.text
 
 
+@pytest.mark.parametrize(
+    ("question", "right", "wrong"),
+    [("Who prints the posters", "Tom does.", "Ana"), ("How much milk", "It takes 300 ml.", "200 ml")],
+)
+def test_an_answer_must_come_from_the_sentence_that_the_question_is_about(home, question, right, wrong):
+    (home / "inbox/a.txt").write_text(
+        "Ana bakes. The posters are\nprinted by Tom.\n200 g flour\n300 ml milk\n"
+    )
+    assert Run(home, f"{question}, in inbox/a.txt?", wrong, right).end.text == right
+    assert "something else" in Run(home, f"{question}, in inbox/a.txt?", *[wrong] * 3).end.text
+
+
 def test_a_message_has_its_facts_from_the_task(home):
-    run = Run(home, "Write a note to my neighbour for feeding my cat", "Thanks ever so much!")
+    run = Run(home, "Write a thank-you note to my neighbour for feeding my cat", "Thanks ever so much!")
     assert run.closed[0][4:] == ["completed", "--summary", "Thanks ever so much!"]
 
 
