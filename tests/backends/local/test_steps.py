@@ -107,7 +107,7 @@ def test_a_source_is_never_replaced(home, task):
 @pytest.mark.parametrize("echo", [False, True])
 def test_appending_keeps_all_of_the_file(home, old, echo):
     (home / "memory/MEMORY.md").write_text(old)
-    Run(home, "Note it in memory/MEMORY.md", f"{old * echo}\n- new".strip(), page=1000)
+    Run(home, "Note what is new in memory/MEMORY.md", f"{old * echo}\n- new".strip(), page=1000)
     assert (home / "memory/MEMORY.md").read_text().splitlines() == [*old.splitlines(), "- new"]
 
 
