@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.local_model import NOTE, README_TASK, SYSTEM, faithful
+from benchmarks.local_model import README_TASK, SYSTEM, faithful
 from tests.support.model_server import call, say
 from tests.support.programs import CHECKOUT, lacking, need
 
@@ -78,7 +78,8 @@ def test_with_the_embedded_model(inbox):
     inbox.env["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     # The text is sampled, and the promise is nine runs in ten.
     for attempt in range(3):
-        inbox.write("inbox/notes.txt", NOTE + "\n" * attempt)
+        if attempt:
+            inbox.add(README_TASK.splitlines()[0], "--description", README_TASK.splitlines()[-1])
         [task] = inbox.json("tick")["tasks"]
         assert (task["cycle"]["backend"], task["cost_usd"]) == ("local", 0)
         if task["status"] == "completed" and faithful(inbox.git("show", "HEAD:reports/summary.md")):
