@@ -8,8 +8,7 @@ from pathlib import Path
 
 from arc.app import App
 from arc.errors import DeniedError
-from arc.store import machines, marks, tasks
-from arc.store.baseline import CycleBaseline
+from arc.store import marks, tasks
 from arc.store.cycles import Cycle
 from arc.store.tasks import Task
 from arc.text import one_line, storable
@@ -141,6 +140,9 @@ def is_outside(app: App, path: str | Path) -> bool:
 
 def running_in_place(app: App) -> list[Cycle]:
     """The runs that write the home's own files at this moment, where a chat's turn or a sensor can see them."""
+    from arc.store import machines
+    from arc.store.baseline import CycleBaseline
+
     return [each for each in machines.unsettled(app.db) if each.baseline and not CycleBaseline.of(each).tree]
 
 
@@ -148,6 +150,8 @@ def _is_from_running_task(app: App, key: str) -> bool:
     """A marked run's files are stored as marked only when it ends."""
     if key.partition("/")[0] not in OPEN_FOLDERS:
         return False
+    from arc.store.baseline import CycleBaseline
+
     for cycle in running_in_place(app):
         task = tasks.get(app.db, cycle.task_id)
         with suppress(OSError):

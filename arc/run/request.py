@@ -1,5 +1,7 @@
 """Preparing a model's run: its prompt, its tools, and what they may touch."""
 
+from dataclasses import replace
+
 from arc.access import confinement
 from arc.backends.request import Request
 from arc.browsing import searches
@@ -29,7 +31,7 @@ def prepare(run: Run, choice: Choice) -> Request:
     system = list(built.system)
     if granted.withheld:
         system.append("\n".join(granted.withheld))
-    return Request(
+    request = Request(
         task_id=task.id,
         system=system,
         task=built.task,
@@ -50,7 +52,8 @@ def prepare(run: Run, choice: Choice) -> Request:
         command=choice.settings.command,
         max_steps=choice.settings.max_steps,
         max_seconds=choice.settings.max_time,
-        compact=window.compact,
-        asked=instructions.asked(app, task),
-        attachments=[str(path) for path in attachments.for_run(app, task)],
     )
+    if not window.compact:
+        return request
+    attached = [str(path) for path in attachments.for_run(app, task)]
+    return replace(request, compact=True, asked=instructions.asked(app, task), attachments=attached)

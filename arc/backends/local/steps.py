@@ -119,10 +119,12 @@ class _Run:
             )
 
     def _check_questions(self, asked: str) -> None:
+        if not self._has_sources():
+            return
         shown = self._shown()
         for line in asked.splitlines():
-            shown = shown.replace(line, "") if line else shown
-        for question in scope.questions(asked) if self._has_sources() else ():
+            shown = shown.replace(line, "")
+        for question in scope.questions(asked):
             if word := support.unmentioned(question, shown):
                 raise _Beyond(f'found nothing on "{word}" in what it read')
 
@@ -153,12 +155,13 @@ class _Run:
         asked = self.request.asked
         if support.is_a_copy(text, asked, [each for path, each in self.files.items() if path != added_to]):
             return "only copied what it was shown"
-        if (self._has_sources() or scope.questions(asked)) and support.has_new_figures(text, self._shown()):
+        has_sources, questions, shown = self._has_sources(), scope.questions(asked), self._shown()
+        if (has_sources or questions) and support.has_new_figures(text, shown):
             return "gave a figure that is not in what it read"
-        if self._has_sources() and support.has_mostly_new_words(text, asked, self._shown()):
+        if has_sources and support.has_mostly_new_words(text, asked, shown):
             return "wrote a text that what it read does not bear out"
         source = "\n".join(self.files.values())
-        if any(support.is_from_elsewhere(text, question, source) for question in scope.questions(asked)):
+        if any(support.is_from_elsewhere(text, question, source) for question in questions):
             return "took its answer from a sentence on something else"
         return None
 

@@ -52,10 +52,12 @@ class Workdir(NamedTuple):
         return cls(Git(repo.root), inside, repo.root == app.home.root, is_workflows(app, task))
 
     def is_ignored(self) -> bool:
+        if self.inside == ".":
+            return False
         asked = self.git.attempt(
             "check-ignore", "--quiet", "--", self.inside, env={"GIT_LITERAL_PATHSPECS": "0"}
         )
-        return self.inside != "." and asked.returncode == 0
+        return asked.returncode == 0
 
 
 def choose(app: App, task: Task, workdir: Workdir | None, *, beside_others: bool) -> Kind:
